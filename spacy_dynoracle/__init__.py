@@ -1,0 +1,1 @@
+"""A fast tagger and dynamic-oracle parser for Universal Dependencies in spaCy."""

@@ -1,0 +1,1 @@
+"""Training runs, grids of runs, and the benchmark."""

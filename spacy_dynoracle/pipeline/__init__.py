@@ -1,0 +1,1 @@
+"""The spaCy components: they move data between Docs and arrays."""
