@@ -1,0 +1,89 @@
+"""How a Doc holds multiword tokens, such as French "du" for "de le".
+
+Each syntactic word is a spaCy token, and the words share out the characters of the surface, so
+`doc.text` does not change. Importing this module registers `token._.form` and
+`token._.multiword`.
+
+The forms are kept in `doc.user_data` under character offsets, as extension values are. A span
+group would not do: retokenising leaves its token indices stale.
+"""
+
+from collections.abc import Sequence
+from os.path import commonprefix
+from typing import NamedTuple
+
+from spacy.tokens import Doc, Token
+
+
+class Multiword(NamedTuple):
+    """The surface `doc[start:end].text` and the words for which it stands.
+
+    A spaCy token cannot be empty. If the surface has fewer characters than there are words,
+    `forms` is longer than the range and the last token stands for all the words that remain.
+    """
+
+    start: int
+    end: int
+    surface: str
+    forms: tuple[str, ...]
+
+
+def share_out(surface: str, forms: Sequence[str]) -> list[str]:
+    """The texts of the tokens that hold these words; joined, they are the surface.
+
+    Each word takes as much as it has in common with what is left, and at least one character.
+    """
+    pieces = []
+    count = min(len(forms), len(surface))
+    for following, form in zip(range(count - 1, 0, -1), forms, strict=False):
+        shared = len(commonprefix([surface, form]))
+        length = max(1, min(shared, len(surface) - following))
+        pieces.append(surface[:length])
+        surface = surface[length:]
+    return [*pieces, surface]
+
+
+def set_multiword(doc: Doc, start: int, surface: str, forms: Sequence[str]) -> None:
+    """Mark the tokens from `start`, whose texts are `share_out(surface, forms)`."""
+    for position in range(min(len(forms), len(surface))):
+        token = doc[start + position]
+        doc.user_data[_key(token)] = (position, surface, *forms)
+        if token.text != forms[position]:
+            token.norm_ = forms[position].lower()
+
+
+def get_multiword(token: Token) -> Multiword | None:
+    """The multiword token that this word is part of, unless retokenising has broken it up."""
+    entry = token.doc.user_data.get(_key(token))
+    if entry is None:
+        return None
+    position, surface, *forms = entry
+    pieces = share_out(surface, forms)
+    start = token.i - position
+    end = start + len(pieces)
+    if start < 0 or [word.text for word in token.doc[start:end]] != pieces:
+        return None
+    return Multiword(start, end, surface, tuple(forms))
+
+
+def get_multiwords(doc: Doc) -> list[Multiword]:
+    """All the multiword tokens of a Doc, in order."""
+    if not doc.user_data:
+        return []
+    found = map(get_multiword, doc)
+    return [each for index, each in enumerate(found) if each and each.start == index]
+
+
+def get_form(token: Token) -> str:
+    """The word as the FORM column has it: "le" for the "u" of "du", otherwise the text."""
+    multiword = get_multiword(token)
+    return multiword.forms[token.i - multiword.start] if multiword else token.text
+
+
+def _key(token: Token) -> tuple[str, str, int, None]:
+    # The layout of spaCy's own extension keys, which Doc.from_docs and Span.as_doc shift.
+    return ("._.", "multiword", token.idx, None)
+
+
+Token.set_extension("form", getter=get_form, force=True)
+Token.set_extension("multiword", getter=get_multiword, force=True)
