@@ -1,0 +1,84 @@
+"""Find a training config, apply overrides, and choose its language."""
+
+import configparser
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import spacy
+from catalogue import RegistryError
+from thinc.api import Config, ConfigValidationError
+
+from spacy_dynoracle.errors import InputError
+
+PRESETS = Path(__file__).parent.parent / "configs"
+ANY_LANGUAGE = "xx"
+UD_FILE_NAME = re.compile(r"([a-z]{2,3})(_\w+)?-ud-")
+# These sections only hold variables, so spaCy accepts a misspelt name there and ignores it.
+VARIABLE_SECTIONS = ("paths", "system", "vars")
+
+
+def preset_names() -> list[str]:
+    return sorted(path.stem for path in PRESETS.glob("*.cfg"))
+
+
+def load_preset(preset_or_path: str | Path, overrides: Mapping[str, Any] | None = None) -> Config:
+    """Load a preset by name, or a config file, with dotted overrides and variables unresolved."""
+    is_preset = preset_or_path in preset_names()
+    path = PRESETS / f"{preset_or_path}.cfg" if is_preset else Path(preset_or_path)
+    if not path.is_file():
+        raise InputError(
+            f"{preset_or_path}: neither a config file nor a preset ({', '.join(preset_names())})"
+        )
+    overrides = dict(overrides or {})
+    with config_errors(preset_or_path):
+        text = path.read_text(encoding="utf-8-sig")
+        original = spacy.util.load_config_from_str(text)
+        for name in overrides:
+            section, _, key = name.partition(".")
+            if section in VARIABLE_SECTIONS and key not in original.get(section, {}):
+                raise InputError(f"{preset_or_path}: there is no setting {name}")
+        config = spacy.util.load_config_from_str(text, overrides)
+    for section in ("nlp", "components", "training"):
+        if section not in config:
+            raise InputError(f"{preset_or_path}: the section [{section}] is missing")
+    return config
+
+
+@contextmanager
+def config_errors(source: str | Path) -> Iterator[None]:
+    """Turn the config system's errors, which run to many lines, into one-line InputErrors."""
+    try:
+        yield
+    except ConfigValidationError as error:
+        causes = [
+            ".".join(str(part) for part in (error.parent, *cause["loc"]) if part)
+            + f": {cause['msg']}"
+            for cause in error.errors or ()
+        ]
+        detail = "; ".join(causes) or error.desc or error.title or ""
+        raise InputError(f"{source}: {' '.join(detail.split())}") from error
+    except (RegistryError, configparser.Error, UnicodeDecodeError) as error:
+        raise InputError(f"{source}: {str(error).strip().splitlines()[0]}") from error
+
+
+def choose_language(config: Config, treebank: Path, requested: str | None) -> str:
+    """Return the requested language, else the config's, else that of a UD file name, else `xx`."""
+    configured = config["nlp"].get("lang")
+    requested = requested or (configured if configured != ANY_LANGUAGE else None)
+    named = UD_FILE_NAME.match(treebank.name)
+    code = requested or (named[1] if named else ANY_LANGUAGE)
+    tokenizer = config.interpolate()["nlp"].get("tokenizer")
+    try:
+        # Some language classes exist but import a segmenter or lemmatizer that is not installed.
+        language = spacy.util.get_lang_class(code)
+        nlp = language.from_config({"nlp": {"tokenizer": tokenizer}} if tokenizer else {})
+    except ImportError as error:
+        if requested:
+            raise InputError(
+                f"spaCy cannot load the language {code!r}; {ANY_LANGUAGE!r} suits any treebank"
+            ) from error
+        return ANY_LANGUAGE
+    return str(nlp.lang)

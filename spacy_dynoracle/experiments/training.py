@@ -1,0 +1,118 @@
+"""Train a pipeline from treebank files with spaCy's own training loop."""
+
+import shutil
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, TextIO
+
+import spacy
+from spacy.language import Language
+from spacy.training import loop
+from spacy.training.initialize import init_nlp
+from thinc.api import require_gpu
+
+from spacy_dynoracle.errors import InputError
+from spacy_dynoracle.experiments.presets import choose_language, config_errors, load_preset
+from spacy_dynoracle.treebank import read_treebank
+
+__all__ = ["load_preset", "train"]
+
+BEST, LAST = loop.DIR_MODEL_BEST, loop.DIR_MODEL_LAST
+# spaCy's loop starts by deleting the pipelines in its folder, so it gets a folder of its own.
+UNFINISHED = "unfinished"
+
+
+def train(
+    train: str | Path,
+    dev: str | Path,
+    output: str | Path,
+    *,
+    preset: str | Path = "default",
+    lang: str | None = None,
+    overrides: Mapping[str, Any] | None = None,
+    gpu_id: int = -1,
+    log: TextIO | None = None,
+) -> Path:
+    """Train a preset or config file and return the path of `output/model-best`.
+
+    Earlier pipelines in `output` are replaced only when the run has finished. Progress goes to
+    `log`, by default standard error.
+    """
+    train, dev, output, log = Path(train), Path(dev), Path(output), log or sys.stderr
+    # In a config, "$" starts a variable and "$$" is a dollar sign.
+    paths = {"paths.train": train, "paths.dev": dev}
+    settings = {name: str(path).replace("$", "$$") for name, path in paths.items()}
+    config = load_preset(preset, {**settings, **(overrides or {})})
+    with config_errors(preset):
+        config["nlp"]["lang"] = choose_language(config, train, lang)
+    if output.exists() and not output.is_dir():
+        raise InputError(f"{output}: the output must be a folder")
+    for path in (train, dev):
+        _check_treebank(path)
+    if gpu_id >= 0:
+        _use_gpu(gpu_id)
+
+    print(f"Preparing {preset} for language {config['nlp']['lang']} from {train}", file=log)
+    with config_errors(preset):
+        nlp = init_nlp(config, use_gpu=gpu_id)
+    unfinished = output / UNFINISHED
+    unfinished.mkdir(parents=True, exist_ok=True)
+    if _run_loop(nlp, unfinished, gpu_id, log) == 1:
+        _promote_last_weights(unfinished)
+    _publish(unfinished, output)
+    print(f"The best pipeline is in {output / BEST}", file=log)
+    return output / BEST
+
+
+def _check_treebank(path: Path) -> None:
+    """Read the file now: the loop would meet a bad dev file only after the slow set-up."""
+    if not path.exists():
+        raise InputError(f"{path}: no such file or folder")
+    if path.is_file() and path.suffix != ".spacy" and not sum(1 for _ in read_treebank(path)):
+        raise InputError(f"{path}: the file has no sentences")
+
+
+def _use_gpu(gpu_id: int) -> None:
+    try:
+        require_gpu(gpu_id)
+    except ValueError as error:
+        raise InputError(f"GPU {gpu_id}: {error}") from error
+
+
+def _run_loop(nlp: Language, folder: Path, gpu_id: int, log: TextIO) -> int:
+    """Run spaCy's loop and return how often it evaluated, which it does not report itself."""
+    evaluate, evaluations = nlp.evaluate, 0
+
+    def counting_evaluate(*args: Any, **kwargs: Any) -> dict[str, Any]:
+        nonlocal evaluations
+        evaluations += 1
+        return evaluate(*args, **kwargs)
+
+    nlp.evaluate = counting_evaluate  # type: ignore[method-assign]
+    loop.train(nlp, folder, use_gpu=gpu_id, stdout=log, stderr=log)
+    return evaluations
+
+
+def _promote_last_weights(folder: Path) -> None:
+    """Replace a "best" pipeline that was saved after the first step and never had a rival."""
+    nlp = spacy.load(folder / LAST)
+    config = nlp.config.interpolate()
+    (dev_corpus,) = spacy.util.resolve_dot_names(config, [config["training"]["dev_corpus"]])
+    scores = nlp.evaluate(dev_corpus(nlp))
+    loop.update_meta(config["training"], nlp, {"other_scores": scores, "losses": {}})
+    nlp.to_disk(folder / LAST)
+    shutil.rmtree(folder / BEST)
+    shutil.copytree(folder / LAST, folder / BEST)
+
+
+def _publish(unfinished: Path, output: Path) -> None:
+    """Move the new pipelines into place by renaming, so that neither is ever half there."""
+    replaced = unfinished / "replaced"
+    shutil.rmtree(replaced, ignore_errors=True)
+    replaced.mkdir()
+    for name in (LAST, BEST):
+        if (output / name).exists():
+            (output / name).rename(replaced / name)
+        (unfinished / name).rename(output / name)
+    shutil.rmtree(unfinished)
