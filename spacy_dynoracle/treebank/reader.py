@@ -16,6 +16,7 @@ from spacy_dynoracle.files import error_at, read_lines, source_name
 from spacy_dynoracle.treebank.sentence import UNKNOWN, EmptyNode, MultiwordToken, Sentence, Word
 
 CONLLU_SUFFIXES = (".conllu", ".conll", ".conllx")
+DOCBIN_SUFFIX = ".spacy"
 
 
 def read_treebank(path: str | Path) -> Iterator[Sentence]:

@@ -7,6 +7,8 @@ from conllu.parser import parse_pair_value
 
 UNKNOWN = "_"
 NO_SPACE_AFTER = "SpaceAfter=No"
+# The columns that a Doc holds and a pipeline may predict.
+ANNOTATION_COLUMNS = ("lemma", "upos", "xpos", "feats", "head", "deprel")
 
 
 @dataclass(slots=True)
@@ -102,3 +104,7 @@ def _words_before(row: Row) -> int:
 
 def has_space_after(token: Word | MultiwordToken) -> bool:
     return token.misc == UNKNOWN or NO_SPACE_AFTER not in token.misc.split("|")
+
+
+def add_misc(token: Word | MultiwordToken, attribute: str) -> None:
+    token.misc = attribute if token.misc == UNKNOWN else f"{token.misc}|{attribute}"

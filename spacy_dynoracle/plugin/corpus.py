@@ -1,0 +1,26 @@
+"""The corpus reader that lets `spacy train` take CoNLL-U files."""
+
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from spacy.language import Language
+from spacy.training import Example
+from spacy.util import registry
+
+
+@registry.readers("spacy_dynoracle.Corpus.v1")
+def create_corpus(
+    path: Path | None,
+    sentences_per_doc: int = 10,
+    vary: bool = False,
+    gold_words: bool = False,
+    gold_sentences: bool = False,
+    gold_tags: bool = False,
+    limit: int = 0,
+) -> Callable[[Language], Iterable[Example]]:
+    from spacy_dynoracle.errors import InputError
+    from spacy_dynoracle.treebank.corpus import Corpus
+
+    if path is None:
+        raise InputError("the corpus has no path; set --paths.train and --paths.dev")
+    return Corpus(path, sentences_per_doc, vary, gold_words, gold_sentences, gold_tags, limit)

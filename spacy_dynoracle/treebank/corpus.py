@@ -1,0 +1,106 @@
+"""Training examples from CoNLL-U files, DocBins or sentences."""
+
+import random
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+from spacy.attrs import IDX, ORTH, POS, SENT_START, SPACY
+from spacy.language import Language
+from spacy.tokens import Doc
+from spacy.training import Example
+from spacy.vocab import Vocab
+
+from spacy_dynoracle.errors import InputError
+from spacy_dynoracle.files import error_at, list_files
+from spacy_dynoracle.treebank.docbin import is_docbin, read_docs
+from spacy_dynoracle.treebank.docs import root_label_of, sentences_to_doc
+from spacy_dynoracle.treebank.docs.conventions import ROOT_LABEL_KEY
+from spacy_dynoracle.treebank.docs.from_doc import sentence_starts
+from spacy_dynoracle.treebank.multiword import get_multiwords, set_multiword
+from spacy_dynoracle.treebank.reader import CONLLU_SUFFIXES, DOCBIN_SUFFIX, read_treebank
+from spacy_dynoracle.treebank.sentence import UNKNOWN, Sentence
+
+
+@dataclass(eq=False)
+class Corpus:
+    """Call it with a pipeline to get Examples. `source` is a file, a folder or sentences.
+
+    The gold Docs are made once. The Docs to predict on are new at every call, because components
+    write to them and a trainable tokenizer changes between calls.
+    """
+
+    source: str | Path | list[Sentence]
+    sentences_per_doc: int = 10
+    vary: bool = False
+    gold_words: bool = False
+    gold_sentences: bool = False
+    gold_tags: bool = False
+    limit: int = 0
+
+    def __post_init__(self) -> None:
+        if self.sentences_per_doc < 1 or self.limit < 0:
+            raise InputError("a corpus needs sentences_per_doc >= 1 and limit >= 0")
+        self._vocab: Vocab | None = None
+        self._references: list[Doc] = []
+        self._root_labels: Counter[str] = Counter()
+
+    def __call__(self, nlp: Language) -> Iterator[Example]:
+        if nlp.vocab is not self._vocab:
+            self._references = list(islice(self._read(nlp.vocab), self.limit or None))
+            self._vocab = nlp.vocab
+        # Every root is ROOT in a Doc, so the pipeline has to remember the treebank's own label.
+        for label, _ in self._root_labels.most_common(1):
+            if label != root_label_of(nlp):
+                nlp.meta[ROOT_LABEL_KEY] = label
+        for reference in self._references:
+            yield Example(self._make_input(nlp, reference), reference)
+
+    def _read(self, vocab: Vocab) -> Iterator[Doc]:
+        if not isinstance(self.source, str | Path):
+            yield from self._group(vocab, iter(self.source))
+            return
+        for path in list_files(self.source, (*CONLLU_SUFFIXES, DOCBIN_SUFFIX)):
+            docs: Iterable[Doc]
+            if is_docbin(path):
+                docs = filter(len, read_docs(path, vocab))
+            else:
+                docs = self._group(vocab, read_treebank(path))
+            doc = None
+            for doc in docs:
+                yield doc
+            if doc is None:
+                raise error_at(str(path), 1, "the file is empty: it has no sentences")
+
+    def _group(self, vocab: Vocab, sentences: Iterator[Sentence]) -> Iterator[Doc]:
+        sizes = random.Random(0)
+        largest = self.sentences_per_doc
+        while group := list(islice(sentences, sizes.randint(1, largest) if self.vary else largest)):
+            self._root_labels.update(
+                w.deprel for s in group for w in s.words if w.head == 0 and w.deprel != UNKNOWN
+            )
+            yield sentences_to_doc(vocab, group)
+
+    def _make_input(self, nlp: Language, reference: Doc) -> Doc:
+        doc = _copy_words(reference) if self.gold_words else nlp.make_doc(reference.text)
+        if self.gold_sentences or self.gold_tags:
+            # By character offset, which works for gold and predicted tokens alike.
+            offsets, gold_offsets = doc.to_array(IDX), reference.to_array(IDX)
+            if self.gold_sentences:
+                is_start = np.isin(offsets, gold_offsets[sentence_starts(reference)])
+                doc.from_array([SENT_START], np.where(is_start, 1, -1).astype(np.uint64))
+            if self.gold_tags:
+                covering = np.searchsorted(gold_offsets, offsets, side="right") - 1
+                doc.from_array([POS], reference.to_array(POS)[covering])
+        return doc
+
+
+def _copy_words(reference: Doc) -> Doc:
+    words, spaces = reference.to_array([ORTH, SPACY]).T.tolist()
+    doc = Doc(reference.vocab, words=words, spaces=spaces)
+    for multiword in get_multiwords(reference):
+        set_multiword(doc, multiword.start, multiword.surface, multiword.forms)
+    return doc

@@ -1,0 +1,94 @@
+"""CoNLL-U to spaCy's DocBin and back, losing nothing.
+
+A Doc has no place for comments, DEPS, MISC or empty nodes, so each Doc also carries the lines that
+it was made from. On the way back, only what has been changed in the Doc replaces them.
+"""
+
+import zlib
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from spacy.tokens import Doc, DocBin
+from spacy.util import minibatch
+from spacy.vocab import Vocab
+
+from spacy_dynoracle.errors import InputError
+from spacy_dynoracle.files import replacing
+from spacy_dynoracle.treebank.docs import doc_to_sentences, sentences_to_doc
+from spacy_dynoracle.treebank.reader import DOCBIN_SUFFIX, read_sentences, read_treebank
+from spacy_dynoracle.treebank.sentence import ANNOTATION_COLUMNS, Sentence
+from spacy_dynoracle.treebank.writer import format_sentence, write_treebank
+
+FORMAT_VERSION = 1
+_SOURCE_KEY = "dynoracle_conllu"
+
+
+def convert(source: str | Path, target: str | Path, *, sentences_per_doc: int = 10) -> None:
+    """Convert between CoNLL-U and DocBin; a file is a DocBin if its name ends in .spacy."""
+    sentences = read_docbin(source) if is_docbin(source) else read_treebank(source)
+    if is_docbin(target):
+        write_docbin(sentences, target, sentences_per_doc)
+    else:
+        write_treebank(sentences, target)
+
+
+def is_docbin(path: str | Path) -> bool:
+    return Path(path).suffix.lower() == DOCBIN_SUFFIX
+
+
+def write_docbin(sentences: Iterable[Sentence], path: str | Path, sentences_per_doc: int) -> None:
+    if sentences_per_doc < 1:
+        raise InputError(f"sentences_per_doc must be at least 1, not {sentences_per_doc}")
+    vocab, docbin = Vocab(), DocBin(store_user_data=True)
+    for group in minibatch(sentences, sentences_per_doc):
+        doc = sentences_to_doc(vocab, group)
+        doc.user_data[_SOURCE_KEY] = (FORMAT_VERSION, "".join(map(format_sentence, group)))
+        docbin.add(doc)
+    with replacing(path) as temporary:
+        docbin.to_disk(temporary)
+
+
+def read_docs(path: str | Path, vocab: Vocab) -> Iterator[Doc]:
+    """The Docs in a DocBin file."""
+    data = Path(path).read_bytes()
+    try:
+        yield from DocBin().from_bytes(data).get_docs(vocab)
+    except (ValueError, KeyError, TypeError, zlib.error):
+        raise InputError(f"{path}: not a DocBin, or a damaged one") from None
+
+
+def read_docbin(path: str | Path) -> Iterator[Sentence]:
+    """The sentences of any DocBin. Those that did not come from CoNLL-U are given a `sent_id`."""
+    count = 0
+    for doc in read_docs(path, Vocab()):
+        sentences = doc_to_sentences(doc)
+        for sentence in sentences:
+            count += 1
+            sentence.comments.insert(0, f"# sent_id = {count}")
+            sentence.source = str(path)
+        if _SOURCE_KEY in doc.user_data:
+            version, lines = doc.user_data[_SOURCE_KEY]
+            if version > FORMAT_VERSION:
+                raise InputError(f"{path}: written in a newer format; upgrade spacy-dynoracle")
+            originals = list(read_sentences(lines.split("\n"), str(path)))
+            sentences = _restore(originals, sentences, doc.vocab)
+        yield from sentences
+
+
+def _restore(originals: list[Sentence], current: list[Sentence], vocab: Vocab) -> list[Sentence]:
+    """The original sentences with the Doc's edits, unless its words or boundaries were edited."""
+    unedited = doc_to_sentences(sentences_to_doc(vocab, originals))
+    if [s.words for s in current] == [s.words for s in unedited]:
+        return originals
+    if not _forms(originals) == _forms(unedited) == _forms(current):
+        return current
+    for versions in zip(originals, unedited, current, strict=True):
+        for original, before, after in zip(*(s.words for s in versions), strict=True):
+            for column in ANNOTATION_COLUMNS:
+                if getattr(after, column) != getattr(before, column):
+                    setattr(original, column, getattr(after, column))
+    return originals
+
+
+def _forms(sentences: list[Sentence]) -> list[list[str]]:
+    return [[word.form for word in sentence.words] for sentence in sentences]
