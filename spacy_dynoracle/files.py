@@ -81,6 +81,12 @@ def replacing(path: str | Path) -> Iterator[Path]:
         temporary.unlink(missing_ok=True)
 
 
+def remove_partial_files(folder: Path) -> None:
+    """Delete what `replacing` left in a folder when its process was killed outright."""
+    for file in folder.rglob(f".*.partial-{'[0-9a-f]' * 8}.*"):
+        file.unlink()
+
+
 def write_text(pieces: Iterable[str], path: str | Path) -> None:
     """Stream text as UTF-8 to stdout ("-"), or to a file that is replaced only at the end."""
     if str(path) == STANDARD_STREAM:

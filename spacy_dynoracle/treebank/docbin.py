@@ -25,6 +25,8 @@ _SOURCE_KEY = "dynoracle_conllu"
 
 def convert(source: str | Path, target: str | Path, *, sentences_per_doc: int = 10) -> None:
     """Convert between CoNLL-U and DocBin; a file is a DocBin if its name ends in .spacy."""
+    if is_docbin(source) and is_docbin(target):
+        raise InputError(f"{source} is a DocBin already; name a .conllu file as the output")
     sentences = read_docbin(source) if is_docbin(source) else read_treebank(source)
     if is_docbin(target):
         write_docbin(sentences, target, sentences_per_doc)

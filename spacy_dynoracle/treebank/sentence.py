@@ -108,3 +108,10 @@ def has_space_after(token: Word | MultiwordToken) -> bool:
 
 def add_misc(token: Word | MultiwordToken, attribute: str) -> None:
     token.misc = attribute if token.misc == UNKNOWN else f"{token.misc}|{attribute}"
+
+
+def remove_misc(token: Word | MultiwordToken, name: str) -> None:
+    """Remove an attribute, given as `Name` or as `Name=Value`."""
+    if name in token.misc:
+        kept = [a for a in token.misc.split("|") if name not in (a, a.partition("=")[0])]
+        token.misc = "|".join(kept) or UNKNOWN

@@ -1,0 +1,82 @@
+import time
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+SECONDS_BETWEEN_REPORTS = 5
+
+
+class Format(StrEnum):
+    text = "text"
+    conllu = "conllu"
+
+
+def parse(
+    pipeline: Annotated[str, typer.Argument(help="A pipeline's folder or package name.")],
+    input: Annotated[
+        Path,
+        typer.Argument(help="Text, CoNLL-U, a folder of .txt and .conllu files, or - (stdin)."),
+    ] = Path("-"),
+    output: Annotated[
+        Path, typer.Option("--output", "-o", help="A file, a folder for a folder, or - (stdout).")
+    ] = Path("-"),
+    format: Annotated[
+        Format | None,
+        typer.Option(help="The input's format. Default: conllu for .conllu, .conll and .conllx."),
+    ] = None,
+    fill: Annotated[
+        bool, typer.Option("--fill", help="Keep the input's annotation and predict the rest.")
+    ] = False,
+    confidence: Annotated[
+        bool, typer.Option("--confidence", help="Write TagConfidence and DepConfidence to MISC.")
+    ] = False,
+    processes: Annotated[int, typer.Option(min=1, help="The number of worker processes.")] = 1,
+    ray: Annotated[
+        str | None,
+        typer.Option(metavar="ADDRESS", help="Parse on this Ray cluster: auto or HOST:PORT."),
+    ] = None,
+    quiet: Annotated[bool, typer.Option("--quiet", "-q", help="Report no progress.")] = False,
+) -> None:
+    """Tag and parse text or CoNLL-U, and write CoNLL-U.
+
+    In text, a blank line ends a paragraph. From CoNLL-U, the words, the sentences and all that the
+    pipeline does not predict are kept. A run over a folder resumes where the last one stopped.
+
+    \b
+    Examples:
+      echo "It works." | dynoracle parse model-best
+      dynoracle parse model-best test.conllu --output parsed.conllu
+      dynoracle parse model-best half-done.conllu --fill --confidence
+      dynoracle parse model-best texts/ --output parsed/ --processes 8
+    """
+    from spacy_dynoracle import parsing
+
+    start = last_report = time.monotonic()
+
+    def report(totals: parsing.Totals, *, final: bool = False) -> None:
+        nonlocal last_report
+        now = time.monotonic()
+        if quiet or not (final or now - last_report >= SECONDS_BETWEEN_REPORTS):
+            return
+        last_report = now
+        line = (
+            f"Parsed {totals.sentences:,} sentences, {totals.words:,} words in {now - start:.1f} s"
+        )
+        if input.is_dir():
+            line += f"; {totals.files:,} files written, {totals.skipped:,} up to date"
+        typer.echo(line, err=True)
+
+    totals = parsing.parse(
+        pipeline,
+        input,
+        output,
+        format=format and format.value,
+        fill=fill,
+        confidence=confidence,
+        processes=processes,
+        ray=ray,
+        progress=report,
+    )
+    report(totals, final=True)

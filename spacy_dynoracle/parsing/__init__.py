@@ -1,0 +1,5 @@
+"""Runs a pipeline over text or CoNLL-U: sentence by sentence, or file by file on many cores."""
+
+from spacy_dynoracle.parsing.run import Totals, parse, parse_sentences, parse_text
+
+__all__ = ["Totals", "parse", "parse_sentences", "parse_text"]

@@ -1,0 +1,77 @@
+"""The work of one process: chunks of input in, lines of CoNLL-U out."""
+
+import gc
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import TYPE_CHECKING, NamedTuple
+
+from spacy_dynoracle.parsing.chunks import Chunk, ConlluLines
+from spacy_dynoracle.treebank import format_sentence, read_sentences
+
+if TYPE_CHECKING:
+    from spacy.language import Language
+
+# A pipeline remembers every string that it sees, so it is loaded anew after this many. A memory
+# zone would bound that too, but it turns off the tokenizer's cache and rebuilds every lexeme.
+MAX_NEW_STRINGS = 150_000
+
+
+@dataclass(frozen=True)
+class Job:
+    """`pipeline` is a name or path, or a loaded pipeline if the work stays in this process."""
+
+    pipeline: "str | Language"
+    fill: bool = False
+    confidence: bool = False
+
+
+class ParsedChunk(NamedTuple):
+    """Formatted sentences. Those from text lack `sent_id`, which depends on earlier chunks."""
+
+    sentences: list[str]
+    words: int
+    needs_ids: bool
+
+
+class ChunkParser:
+    """Imports spaCy late: a process that only hands out chunks should not wait for it."""
+
+    def __init__(self, job: Job) -> None:
+        self.job = job
+        self._load()
+
+    def __call__(self, chunk: Chunk) -> ParsedChunk:
+        if isinstance(self.job.pipeline, str) and self._count_strings() > self._max_strings:
+            del self._annotator
+            gc.collect()
+            self._load()
+        if isinstance(chunk, ConlluLines):
+            given = read_sentences(chunk.text.split("\n"), chunk.source, chunk.first_line)
+            sentences = self._annotator.parse_sentences(list(given))
+        else:
+            sentences = self._annotator.parse_passages(chunk)
+        return ParsedChunk(
+            [format_sentence(sentence) for sentence in sentences],
+            words=sum(len(sentence.words) for sentence in sentences),
+            needs_ids=not isinstance(chunk, ConlluLines),
+        )
+
+    def _load(self) -> None:
+        from spacy_dynoracle.parsing.annotator import Annotator
+        from spacy_dynoracle.pipeline.loading import load_pipeline
+
+        job = self.job
+        nlp = load_pipeline(job.pipeline) if isinstance(job.pipeline, str) else job.pipeline
+        self._annotator = Annotator(nlp, job.fill, job.confidence)
+        self._max_strings = self._count_strings() + MAX_NEW_STRINGS
+
+    def _count_strings(self) -> int:
+        return len(self._annotator.nlp.vocab.strings)
+
+
+_parser_for = lru_cache(maxsize=1)(ChunkParser)
+
+
+def parse_in_worker(job: Job, chunk: Chunk) -> ParsedChunk:
+    """The task that local and remote workers run. Each loads the pipeline at its first."""
+    return _parser_for(job)(chunk)
