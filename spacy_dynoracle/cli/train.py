@@ -29,10 +29,9 @@ def train(
 
     Any setting of the config can be overridden as with `spacy train`: --SECTION.NAME VALUE.
 
+    \b
     Examples:
-
       dynoracle train en_ewt-ud-train.conllu en_ewt-ud-dev.conllu -o training/ewt
-
       dynoracle train train.conllu dev.conllu -o out --preset fast --training.max_epochs 10
     """
     from spacy.cli._util import parse_config_overrides

@@ -2,19 +2,23 @@
 
 import shutil
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, TextIO
 
 import spacy
 from spacy.language import Language
-from spacy.training import loop
+from spacy.training import Example, loop
 from spacy.training.initialize import init_nlp
-from thinc.api import require_gpu
+from thinc.api import Config, require_gpu
 
 from spacy_dynoracle.errors import InputError
-from spacy_dynoracle.experiments.presets import choose_language, config_errors, load_preset
-from spacy_dynoracle.treebank import read_treebank
+from spacy_dynoracle.experiments.presets import (
+    ANY_LANGUAGE,
+    choose_language,
+    config_errors,
+    load_preset,
+)
 
 __all__ = ["load_preset", "train"]
 
@@ -33,29 +37,34 @@ def train(
     overrides: Mapping[str, Any] | None = None,
     gpu_id: int = -1,
     log: TextIO | None = None,
+    initialize: Callable[..., Language] = init_nlp,
 ) -> Path:
     """Train a preset or config file and return the path of `output/model-best`.
 
-    Earlier pipelines in `output` are replaced only when the run has finished. Progress goes to
-    `log`, by default standard error.
+    Earlier pipelines in `output` are replaced only when the run has finished; until then, and
+    after a failure, checkpoints are in `output/unfinished`. Progress goes to `log`, by default
+    standard error. `initialize(config, use_gpu=...)` makes the pipeline that training starts from.
     """
     train, dev, output, log = Path(train), Path(dev), Path(output), log or sys.stderr
     # In a config, "$" starts a variable and "$$" is a dollar sign.
     paths = {"paths.train": train, "paths.dev": dev}
     settings = {name: str(path).replace("$", "$$") for name, path in paths.items()}
     config = load_preset(preset, {**settings, **(overrides or {})})
-    with config_errors(preset):
-        config["nlp"]["lang"] = choose_language(config, train, lang)
     if output.exists() and not output.is_dir():
         raise InputError(f"{output}: the output must be a folder")
     for path in (train, dev):
-        _check_treebank(path)
+        if not path.exists():
+            raise InputError(f"{path}: no such file or folder")
+    with config_errors(preset):
+        config["nlp"]["lang"] = choose_language(config, train, lang)
+        # The loop would meet a bad dev file only after the slow set-up.
+        next(_dev_examples(config, spacy.blank(ANY_LANGUAGE)), None)
     if gpu_id >= 0:
         _use_gpu(gpu_id)
 
     print(f"Preparing {preset} for language {config['nlp']['lang']} from {train}", file=log)
     with config_errors(preset):
-        nlp = init_nlp(config, use_gpu=gpu_id)
+        nlp = initialize(config, use_gpu=gpu_id)
     unfinished = output / UNFINISHED
     unfinished.mkdir(parents=True, exist_ok=True)
     if _run_loop(nlp, unfinished, gpu_id, log) == 1:
@@ -65,12 +74,11 @@ def train(
     return output / BEST
 
 
-def _check_treebank(path: Path) -> None:
-    """Read the file now: the loop would meet a bad dev file only after the slow set-up."""
-    if not path.exists():
-        raise InputError(f"{path}: no such file or folder")
-    if path.is_file() and path.suffix != ".spacy" and not sum(1 for _ in read_treebank(path)):
-        raise InputError(f"{path}: the file has no sentences")
+def _dev_examples(config: Config, nlp: Language) -> Iterator[Example]:
+    config = config.interpolate()
+    name = config["training"].get("dev_corpus", "corpora.dev")
+    (corpus,) = spacy.util.resolve_dot_names(config, [name])
+    return iter(corpus(nlp))
 
 
 def _use_gpu(gpu_id: int) -> None:
@@ -97,10 +105,8 @@ def _run_loop(nlp: Language, folder: Path, gpu_id: int, log: TextIO) -> int:
 def _promote_last_weights(folder: Path) -> None:
     """Replace a "best" pipeline that was saved after the first step and never had a rival."""
     nlp = spacy.load(folder / LAST)
-    config = nlp.config.interpolate()
-    (dev_corpus,) = spacy.util.resolve_dot_names(config, [config["training"]["dev_corpus"]])
-    scores = nlp.evaluate(dev_corpus(nlp))
-    loop.update_meta(config["training"], nlp, {"other_scores": scores, "losses": {}})
+    scores = nlp.evaluate(_dev_examples(nlp.config, nlp))
+    loop.update_meta(nlp.config["training"], nlp, {"other_scores": scores, "losses": {}})
     nlp.to_disk(folder / LAST)
     shutil.rmtree(folder / BEST)
     shutil.copytree(folder / LAST, folder / BEST)
