@@ -1,0 +1,19 @@
+"""CoNLL 2018 scores, breakdowns and significance. Importing this loads neither spaCy nor NumPy."""
+
+from .breakdowns import breakdowns, by_crossing, by_length, by_relation, confusions
+from .mcnemar import McNemar, mcnemar
+from .metrics import METRICS, Evaluation, Score, evaluate
+
+__all__ = [
+    "METRICS",
+    "Evaluation",
+    "McNemar",
+    "Score",
+    "breakdowns",
+    "by_crossing",
+    "by_length",
+    "by_relation",
+    "confusions",
+    "evaluate",
+    "mcnemar",
+]

@@ -1,0 +1,84 @@
+"""CoNLL 2018 scores of spaCy Examples, for `nlp.evaluate` and for picking checkpoints.
+
+The Docs become the sentences that `dynoracle parse` would write, so the scores are those of
+`dynoracle evaluate`. A score is None where the gold Docs have nothing to compare with.
+"""
+
+from collections.abc import Iterable
+from typing import Any
+from weakref import WeakKeyDictionary
+
+from spacy.attrs import DEP, HEAD, LEMMA, MORPH, NORM, ORTH, POS, SENT_START, TAG
+from spacy.tokens import Doc
+from spacy.training import Example
+
+from spacy_dynoracle.treebank.docs import SENTENCES_KEY, doc_to_sentences
+from spacy_dynoracle.treebank.sentence import UNKNOWN
+
+from .columns import Columns
+from .metrics import Evaluation
+
+Scores = dict[str, float | None]
+
+_ANNOTATION = [ORTH, NORM, LEMMA, POS, TAG, MORPH, HEAD, DEP, SENT_START]
+# Converting Docs costs more than scoring them. Three scorers see the same predictions, and every
+# checkpoint the same gold Docs, so a corpus's columns are kept as long as its first Doc lives.
+_converted: WeakKeyDictionary[Doc, tuple[list[int], Columns]] = WeakKeyDictionary()
+
+
+def score_tags(examples: Iterable[Example], **settings: Any) -> Scores:
+    evaluation = evaluate_examples(examples)
+    return {
+        "pos_acc": _f1(evaluation, "UPOS"),
+        "tag_acc": _f1(evaluation, "XPOS") if _annotated(evaluation.gold.xpos) else None,
+        "morph_acc": _f1(evaluation, "UFeats"),
+    }
+
+
+def score_lemmas(examples: Iterable[Example], **settings: Any) -> Scores:
+    evaluation = evaluate_examples(examples)
+    return {"lemma_acc": _f1(evaluation, "Lemmas") if _annotated(evaluation.gold.lemmas) else None}
+
+
+def score_trees(examples: Iterable[Example], **settings: Any) -> Scores:
+    examples = list(examples)
+    evaluation = evaluate_examples(examples)
+    has_sentences = any(example.reference.has_annotation(SENT_START) for example in examples)
+    return {
+        "conll_las": _f1(evaluation, "LAS"),
+        "conll_uas": _f1(evaluation, "UAS"),
+        "sents_f": _f1(evaluation, "Sentences") if has_sentences else None,
+        "words_f": _f1(evaluation, "Words"),
+    }
+
+
+def evaluate_examples(examples: Iterable[Example]) -> Evaluation:
+    examples = list(examples)
+    gold = _to_columns([example.reference for example in examples])
+    return Evaluation(gold, _to_columns([example.predicted for example in examples]))
+
+
+def _to_columns(docs: list[Doc]) -> Columns:
+    if not docs:
+        return Columns([])
+    fingerprints = list(map(_fingerprint, docs))
+    known = _converted.get(docs[0])
+    if known is None or known[0] != fingerprints:
+        columns = Columns(sentence for doc in docs for sentence in doc_to_sentences(doc))
+        known = _converted[docs[0]] = (fingerprints, columns)
+    return known[1]
+
+
+def _fingerprint(doc: Doc) -> int:
+    """Changes when a component or the user edits the Doc."""
+    starts = [span.start for span in doc.spans.get(SENTENCES_KEY, ())]
+    return hash((id(doc), doc.to_array(_ANNOTATION).tobytes(), *starts))
+
+
+def _f1(evaluation: Evaluation, metric: str) -> float | None:
+    score = evaluation.score(metric)
+    return score.f1 if score.gold else None
+
+
+def _annotated(column: list[str]) -> bool:
+    return any(value != UNKNOWN for value in column)
