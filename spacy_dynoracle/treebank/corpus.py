@@ -15,13 +15,19 @@ from spacy.training import Example
 from spacy.vocab import Vocab
 
 from spacy_dynoracle.errors import InputError
-from spacy_dynoracle.files import error_at, list_files
-from spacy_dynoracle.treebank.docbin import is_docbin, read_docs
+from spacy_dynoracle.files import list_files
+from spacy_dynoracle.treebank.docbin import read_docs
 from spacy_dynoracle.treebank.docs import root_label_of, sentences_to_doc
 from spacy_dynoracle.treebank.docs.conventions import ROOT_LABEL_KEY
 from spacy_dynoracle.treebank.docs.from_doc import sentence_starts
 from spacy_dynoracle.treebank.multiword import get_multiwords, set_multiword
-from spacy_dynoracle.treebank.reader import CONLLU_SUFFIXES, DOCBIN_SUFFIX, read_treebank
+from spacy_dynoracle.treebank.reader import (
+    CONLLU_SUFFIXES,
+    DOCBIN_SUFFIX,
+    is_docbin,
+    no_sentences_error,
+    read_treebank,
+)
 from spacy_dynoracle.treebank.sentence import UNKNOWN, Sentence
 
 
@@ -73,7 +79,7 @@ class Corpus:
             for doc in docs:
                 yield doc
             if doc is None:
-                raise error_at(str(path), 1, "the file is empty: it has no sentences")
+                raise no_sentences_error(path)
 
     def _group(self, vocab: Vocab, sentences: Iterator[Sentence]) -> Iterator[Doc]:
         sizes = random.Random(0)

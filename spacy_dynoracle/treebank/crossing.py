@@ -1,37 +1,33 @@
-"""Which arcs a projective parser cannot build."""
+"""Finds the arcs that cross another, in linear time."""
 
 from spacy_dynoracle.treebank.sentence import Sentence
 
 
 def crossing_arcs(sentence: Sentence) -> list[bool]:
-    """For each word, whether its arc is non-projective: it spans a word not below its head.
+    """For each word, whether the arc from its head crosses another.
 
-    Only a tree with no unknown head is judged.
+    The root's arc comes from before the first word, so a tree is projective exactly if no arc
+    crosses. An unknown arc crosses nothing.
     """
-    heads = [word.head for word in sentence.words if word.head is not None]
-    if len(heads) < len(sentence.words):
-        return [False] * len(sentence.words)
-    first, last = _number_subtrees(heads)
-    crossing = []
-    for word, head in enumerate(heads, 1):
-        spanned = first[min(word, head) + 1 : max(word, head)]
-        crossing.append(bool(spanned) and (min(spanned) < first[head] or max(spanned) > last[head]))
-    return crossing
+    last = len(sentence.words)
+    heads = [word.id if word.head is None else word.head for word in sentence.words]
+    arcs = [(head, id_) if head < id_ else (id_, head) for id_, head in enumerate(heads, 1)]
+    from_left = _crossed_from_left(arcs, last)
+    from_right = _crossed_from_left([(last - right, last - left) for left, right in arcs], last)
+    return [a or b for a, b in zip(from_left, from_right, strict=True)]
 
 
-def _number_subtrees(heads: list[int]) -> tuple[list[int], list[int]]:
-    """Number the nodes depth first, so that node n's subtree runs from first[n] to last[n]."""
-    children: list[list[int]] = [[] for _ in range(len(heads) + 1)]
-    for word, head in enumerate(heads, 1):
-        children[head].append(word)
-    first, waiting = [0] * len(children), [0]
-    order: list[int] = []
-    while waiting:
-        node = waiting.pop()
-        first[node] = len(order)
-        order.append(node)
-        waiting += children[node]
-    last = first.copy()
-    for node in reversed(order[1:]):
-        last[heads[node - 1]] = max(last[heads[node - 1]], last[node])
-    return first, last
+def _crossed_from_left(arcs: list[tuple[int, int]], last: int) -> list[bool]:
+    """For each arc, whether another one starts before it and ends strictly under it."""
+    leftmost_neighbour = list(range(last + 1))
+    for left, right in arcs:
+        if left < leftmost_neighbour[right]:
+            leftmost_neighbour[right] = left
+    # For each position, where the first arc that passes over it ends.
+    first_end = [last + 1] * (last + 1)
+    uncovered: list[int] = []
+    for position, neighbour in enumerate(leftmost_neighbour):
+        while uncovered and uncovered[-1] > neighbour:
+            first_end[uncovered.pop()] = position
+        uncovered.append(position)
+    return [first_end[left] < right for left, right in arcs]

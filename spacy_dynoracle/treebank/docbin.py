@@ -15,7 +15,7 @@ from spacy.vocab import Vocab
 from spacy_dynoracle.errors import InputError
 from spacy_dynoracle.files import replacing
 from spacy_dynoracle.treebank.docs import doc_to_sentences, sentences_to_doc
-from spacy_dynoracle.treebank.reader import DOCBIN_SUFFIX, read_sentences, read_treebank
+from spacy_dynoracle.treebank.reader import is_docbin, read_sentences, read_treebank
 from spacy_dynoracle.treebank.sentence import ANNOTATION_COLUMNS, Sentence
 from spacy_dynoracle.treebank.writer import format_sentence, write_treebank
 
@@ -32,10 +32,6 @@ def convert(source: str | Path, target: str | Path, *, sentences_per_doc: int = 
         write_docbin(sentences, target, sentences_per_doc)
     else:
         write_treebank(sentences, target)
-
-
-def is_docbin(path: str | Path) -> bool:
-    return Path(path).suffix.lower() == DOCBIN_SUFFIX
 
 
 def write_docbin(sentences: Iterable[Sentence], path: str | Path, sentences_per_doc: int) -> None:

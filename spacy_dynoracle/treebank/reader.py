@@ -19,6 +19,14 @@ CONLLU_SUFFIXES = (".conllu", ".conll", ".conllx")
 DOCBIN_SUFFIX = ".spacy"
 
 
+def is_docbin(path: str | Path) -> bool:
+    return Path(path).suffix.lower() == DOCBIN_SUFFIX
+
+
+def no_sentences_error(path: str | Path) -> InputError:
+    return error_at(source_name(path), 1, "the file is empty: it has no sentences")
+
+
 def read_treebank(path: str | Path) -> Iterator[Sentence]:
     """The sentences of a file, or of stdin for "-", one at a time."""
     return read_sentences(read_lines(path), source_name(path))
