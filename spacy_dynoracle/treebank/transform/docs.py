@@ -1,7 +1,7 @@
 """The transformations on spaCy Docs."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from spacy_dynoracle.treebank.transform.constructions import VERB_GROUP, Construction
 from spacy_dynoracle.treebank.transform.sentences import get_direction
@@ -21,7 +21,7 @@ def transform_doc(
     new_heads, new_labels = get_direction(to)(heads, labels, tags, constructions)
     result = doc.copy()
     if (new_heads, new_labels) != (heads, labels):
-        arcs = doc.to_array(["HEAD", "DEP"])
+        arcs: Any = doc.to_array(["HEAD", "DEP"])
         arcs.view("int64")[:, 0] = [head - 1 - i if head else 0 for i, head in enumerate(new_heads)]
         arcs[:, 1] = [doc.vocab.strings[label] for label in new_labels]
         result.from_array(["HEAD", "DEP"], arcs)
