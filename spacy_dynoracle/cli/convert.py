@@ -15,6 +15,9 @@ def convert(
     sentences_per_doc: Annotated[
         int, typer.Option("--sentences-per-doc", "-n", min=1, help="Sentences in each Doc.")
     ] = 10,
+    vary: Annotated[
+        bool, typer.Option("--vary", help="Give each Doc from 1 to that many, for training.")
+    ] = False,
 ) -> None:
     """Convert CoNLL-U to spaCy's DocBin and back, losing nothing.
 
@@ -28,6 +31,6 @@ def convert(
     from spacy_dynoracle.treebank import docbin
 
     target = output or output_option
-    docbin.convert(input, target, sentences_per_doc=sentences_per_doc)
+    docbin.convert(input, target, sentences_per_doc=sentences_per_doc, vary=vary)
     if str(target) != "-":
         typer.echo(f"Wrote {target}", err=True)

@@ -102,7 +102,10 @@ def _ray_cluster(job: Job, address: str) -> Iterator[Workers]:
     is_ours = not ray.is_initialized()
     if is_ours:
         # Workers' logs would go to stdout, among the sentences.
-        ray.init(address, log_to_driver=False, logging_level=logging.ERROR)
+        try:
+            ray.init(address, log_to_driver=False, logging_level=logging.ERROR)
+        except (ConnectionError, ValueError) as error:
+            raise InputError(f"no Ray cluster at {address}: {error}") from None
     # Tasks write nothing, so Ray can safely repeat one whose worker or node has died.
     task = ray.remote(num_cpus=1, max_retries=5)(parse_in_worker)
     try:

@@ -1,6 +1,5 @@
 """Training examples from CoNLL-U files, DocBins or sentences."""
 
-import random
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -16,7 +15,7 @@ from spacy.vocab import Vocab
 
 from spacy_dynoracle.errors import InputError
 from spacy_dynoracle.files import list_files
-from spacy_dynoracle.treebank.docbin import read_docs
+from spacy_dynoracle.treebank.docbin import group_sentences, original_sentences, read_docs
 from spacy_dynoracle.treebank.docs import root_label_of, sentences_to_doc
 from spacy_dynoracle.treebank.docs.conventions import ROOT_LABEL_KEY
 from spacy_dynoracle.treebank.docs.from_doc import sentence_starts
@@ -67,28 +66,29 @@ class Corpus:
 
     def _read(self, vocab: Vocab) -> Iterator[Doc]:
         if not isinstance(self.source, str | Path):
-            yield from self._group(vocab, iter(self.source))
+            yield from self._convert(vocab, self.source)
             return
         for path in list_files(self.source, (*CONLLU_SUFFIXES, DOCBIN_SUFFIX)):
-            docs: Iterable[Doc]
-            if is_docbin(path):
-                docs = filter(len, read_docs(path, vocab))
-            else:
-                docs = self._group(vocab, read_treebank(path))
             doc = None
-            for doc in docs:
-                yield doc
+            if is_docbin(path):
+                for doc in filter(len, read_docs(path, vocab)):
+                    self._count_root_labels(original_sentences(doc, path))
+                    yield doc
+            else:
+                for doc in self._convert(vocab, read_treebank(path)):
+                    yield doc
             if doc is None:
                 raise no_sentences_error(path)
 
-    def _group(self, vocab: Vocab, sentences: Iterator[Sentence]) -> Iterator[Doc]:
-        sizes = random.Random(0)
-        largest = self.sentences_per_doc
-        while group := list(islice(sentences, sizes.randint(1, largest) if self.vary else largest)):
-            self._root_labels.update(
-                w.deprel for s in group for w in s.words if w.head == 0 and w.deprel != UNKNOWN
-            )
+    def _convert(self, vocab: Vocab, sentences: Iterable[Sentence]) -> Iterator[Doc]:
+        for group in group_sentences(sentences, self.sentences_per_doc, self.vary):
+            self._count_root_labels(group)
             yield sentences_to_doc(vocab, group)
+
+    def _count_root_labels(self, sentences: list[Sentence]) -> None:
+        self._root_labels.update(
+            w.deprel for s in sentences for w in s.words if w.head == 0 and w.deprel != UNKNOWN
+        )
 
     def _make_input(self, nlp: Language, reference: Doc) -> Doc:
         doc = _copy_words(reference) if self.gold_words else nlp.make_doc(reference.text)

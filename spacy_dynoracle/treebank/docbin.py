@@ -4,12 +4,13 @@ A Doc has no place for comments, DEPS, MISC or empty nodes, so each Doc also car
 it was made from. On the way back, only what has been changed in the Doc replaces them.
 """
 
+import random
 import zlib
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from pathlib import Path
 
 from spacy.tokens import Doc, DocBin
-from spacy.util import minibatch
 from spacy.vocab import Vocab
 
 from spacy_dynoracle.errors import InputError
@@ -23,22 +24,34 @@ FORMAT_VERSION = 1
 _SOURCE_KEY = "dynoracle_conllu"
 
 
-def convert(source: str | Path, target: str | Path, *, sentences_per_doc: int = 10) -> None:
+def convert(
+    source: str | Path, target: str | Path, *, sentences_per_doc: int = 10, vary: bool = False
+) -> None:
     """Convert between CoNLL-U and DocBin; a file is a DocBin if its name ends in .spacy."""
     if is_docbin(source) and is_docbin(target):
         raise InputError(f"{source} is a DocBin already; name a .conllu file as the output")
     sentences = read_docbin(source) if is_docbin(source) else read_treebank(source)
     if is_docbin(target):
-        write_docbin(sentences, target, sentences_per_doc)
+        write_docbin(group_sentences(sentences, sentences_per_doc, vary), target)
     else:
         write_treebank(sentences, target)
 
 
-def write_docbin(sentences: Iterable[Sentence], path: str | Path, sentences_per_doc: int) -> None:
+def group_sentences(
+    sentences: Iterable[Sentence], sentences_per_doc: int, vary: bool
+) -> Iterator[list[Sentence]]:
+    """The sentences of each Doc. `vary` draws their number from 1 up, the same way every time."""
     if sentences_per_doc < 1:
         raise InputError(f"sentences_per_doc must be at least 1, not {sentences_per_doc}")
+    remaining, sizes = iter(sentences), random.Random(0)
+    smallest = 1 if vary else sentences_per_doc
+    while group := list(islice(remaining, sizes.randint(smallest, sentences_per_doc))):
+        yield group
+
+
+def write_docbin(groups: Iterable[list[Sentence]], path: str | Path) -> None:
     vocab, docbin = Vocab(), DocBin(store_user_data=True)
-    for group in minibatch(sentences, sentences_per_doc):
+    for group in groups:
         doc = sentences_to_doc(vocab, group)
         doc.user_data[_SOURCE_KEY] = (FORMAT_VERSION, "".join(map(format_sentence, group)))
         docbin.add(doc)
@@ -64,13 +77,17 @@ def read_docbin(path: str | Path) -> Iterator[Sentence]:
             count += 1
             sentence.comments.insert(0, f"# sent_id = {count}")
             sentence.source = str(path)
-        if _SOURCE_KEY in doc.user_data:
-            version, lines = doc.user_data[_SOURCE_KEY]
-            if version > FORMAT_VERSION:
-                raise InputError(f"{path}: written in a newer format; upgrade spacy-dynoracle")
-            originals = list(read_sentences(lines.split("\n"), str(path)))
+        if originals := original_sentences(doc, path):
             sentences = _restore(originals, sentences, doc.vocab)
         yield from sentences
+
+
+def original_sentences(doc: Doc, path: str | Path) -> list[Sentence]:
+    """The sentences that a Doc in the DocBin `path` was converted from, if it was."""
+    version, *stored = doc.user_data.get(_SOURCE_KEY, (FORMAT_VERSION, ""))
+    if version > FORMAT_VERSION:
+        raise InputError(f"{path}: written in a newer format; upgrade spacy-dynoracle")
+    return list(read_sentences(stored[0].split("\n"), str(path)))
 
 
 def _restore(originals: list[Sentence], current: list[Sentence], vocab: Vocab) -> list[Sentence]:
