@@ -1,0 +1,1 @@
+"""The models behind the tokenizer and the lemmatizer: strings in, strings out, no Docs."""
