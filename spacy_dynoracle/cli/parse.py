@@ -72,7 +72,7 @@ def parse(
         pipeline,
         input,
         output,
-        format=format and format.value,
+        format=format,
         fill=fill,
         confidence=confidence,
         processes=processes,

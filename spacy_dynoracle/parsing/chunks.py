@@ -7,13 +7,12 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import Literal, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 from spacy_dynoracle.errors import InputError
 from spacy_dynoracle.files import error_at, read_lines, source_name
 from spacy_dynoracle.treebank.reader import CONLLU_SUFFIXES
 
-Format = Literal["text", "conllu"]
 Item = TypeVar("Item")
 
 # About 20,000 words of text and 10,000 of CoNLL-U: long enough to hide the cost of a task.
@@ -50,7 +49,7 @@ class ConlluLines(NamedTuple):
 Chunk = list[Passage] | ConlluLines
 
 
-def read_chunks(path: str | Path, format: Format | None) -> Iterator[Chunk]:
+def read_chunks(path: str | Path, format: str | None) -> Iterator[Chunk]:
     """At least one chunk, even for an empty file. Without a format, the extension decides."""
     if format == "conllu" or (format is None and Path(path).suffix.lower() in CONLLU_SUFFIXES):
         return _cut_conllu(read_lines(path), source_name(path))

@@ -9,7 +9,7 @@ from spacy_dynoracle.errors import InputError
 from spacy_dynoracle.files import error_at
 from spacy_dynoracle.treebank import Sentence, Word
 from spacy_dynoracle.treebank.docs.conventions import UD_ROOT
-from spacy_dynoracle.treebank.docs.to_doc import set_annotation
+from spacy_dynoracle.treebank.docs.to_doc import set_annotation, write_columns
 from spacy_dynoracle.treebank.sentence import UNKNOWN
 
 
@@ -28,7 +28,7 @@ def set_constraints(doc: Doc, sentence: Sentence) -> None:
     if not _has_features(sentence):
         morphs = doc.to_array(MORPH)
         morphs[morphs == doc.vocab.morphology.add(UNKNOWN)] = 0
-        doc.from_array([MORPH], morphs)
+        write_columns(doc, [MORPH], morphs)
 
 
 def keep_given(sentence: Sentence, predicted: list[Word]) -> None:

@@ -36,7 +36,7 @@ def parse(
     source: str | Path = STANDARD_STREAM,
     output: str | Path = STANDARD_STREAM,
     *,
-    format: chunks.Format | None = None,
+    format: str | None = None,
     fill: bool = False,
     confidence: bool = False,
     processes: int = 1,

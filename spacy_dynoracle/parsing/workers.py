@@ -110,7 +110,7 @@ def _ray_cluster(job: Job, address: str) -> Iterator[Workers]:
     task = ray.remote(num_cpus=1, max_retries=5)(parse_in_worker)
     try:
         yield Workers(
-            lambda chunk: partial(ray.get, task.remote(job, chunk)),
+            lambda chunk: task.remote(job, chunk).future().result,
             lambda: _CHUNKS_PER_WORKER * count_cores(),
         )
     except ray.exceptions.RayTaskError as error:

@@ -19,6 +19,7 @@ from spacy_dynoracle.treebank.docbin import group_sentences, original_sentences,
 from spacy_dynoracle.treebank.docs import root_label_of, sentences_to_doc
 from spacy_dynoracle.treebank.docs.conventions import ROOT_LABEL_KEY
 from spacy_dynoracle.treebank.docs.from_doc import sentence_starts
+from spacy_dynoracle.treebank.docs.to_doc import write_columns
 from spacy_dynoracle.treebank.multiword import get_multiwords, set_multiword
 from spacy_dynoracle.treebank.reader import (
     CONLLU_SUFFIXES,
@@ -97,10 +98,10 @@ class Corpus:
             offsets, gold_offsets = doc.to_array(IDX), reference.to_array(IDX)
             if self.gold_sentences:
                 is_start = np.isin(offsets, gold_offsets[sentence_starts(reference)])
-                doc.from_array([SENT_START], np.where(is_start, 1, -1).astype(np.uint64))
+                write_columns(doc, [SENT_START], np.where(is_start, 1, -1))
             if self.gold_tags:
                 covering = np.searchsorted(gold_offsets, offsets, side="right") - 1
-                doc.from_array([POS], reference.to_array(POS)[covering])
+                write_columns(doc, [POS], reference.to_array(POS)[covering])
         return doc
 
 

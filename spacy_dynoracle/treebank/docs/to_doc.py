@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from spacy.attrs import DEP, HEAD, LEMMA, MORPH, POS, SENT_START, TAG
@@ -55,7 +56,8 @@ def words_to_doc(vocab: Vocab, sentences: Sequence[Sentence], *, keep_text: bool
         set_multiword(doc, *multiword)
     is_start = np.full(len(texts), _UINT64, dtype=np.uint64)
     is_start[starts] = 1
-    return doc.from_array([SENT_START], is_start)
+    write_columns(doc, [SENT_START], is_start)
+    return doc
 
 
 def set_annotation(doc: Doc, sentences: Sequence[Sequence[Word]]) -> None:
@@ -79,10 +81,15 @@ def set_annotation(doc: Doc, sentences: Sequence[Sequence[Word]]) -> None:
                 )
             )
     values = np.array(rows, dtype=np.uint64).reshape(-1, 6)
-    doc.from_array([LEMMA, POS, TAG, MORPH, HEAD, DEP], values)
+    write_columns(doc, [LEMMA, POS, TAG, MORPH, HEAD, DEP], values)
     has_head = values[:, -1] != 0
     if has_head.any() and not has_head.all():
         doc.spans[SENTENCES_KEY] = [doc[start:end] for start, end in bounds]
+
+
+def write_columns(doc: Doc, attributes: Sequence[int], values: Any) -> None:
+    """`Doc.from_array` for any integers, with a row or a single value for each token."""
+    doc.from_array(list(attributes), values.astype(np.uint64))
 
 
 def _arcs(words: Sequence[Word]) -> list[tuple[int, str]]:
