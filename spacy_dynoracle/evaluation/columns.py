@@ -7,7 +7,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterable
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from os import PathLike, fspath
 
 from spacy_dynoracle.files import error_at, source_name
@@ -93,8 +93,7 @@ class Columns:
         ]
 
     def sentence_spans(self) -> list[tuple[int, int]]:
-        edges = zip(self.bounds, self.bounds[1:], strict=False)
-        return [(self.starts[first], self.ends[stop - 1]) for first, stop in edges]
+        return [(self.starts[first], self.ends[stop - 1]) for first, stop in pairwise(self.bounds)]
 
     def token_spans(self) -> list[tuple[int, int]]:
         return list(dict.fromkeys(zip(self.starts, self.ends, strict=True)))

@@ -10,8 +10,9 @@ from .alignment import UNALIGNED
 from .columns import NO_HEAD, ROOT, Columns
 from .metrics import Evaluation
 
-CHARACTER_WIDTH = 8
-WORD_GAP = 18
+CHARACTER_WIDTH = 9
+WORD_GAP = 14
+LABEL_REACH = 45
 NARROWEST_WORD = 62  # Leaves room for a relation's name between two neighbours.
 
 
@@ -24,6 +25,12 @@ class Arc:
     level: int
     label: str
     wrong: bool
+
+    @property
+    def label_x(self) -> float:
+        """Near the dependent, so that a long arc's label scrolls into view with its word."""
+        halfway = 0 if self.head_x is None else (self.head_x - self.x) / 2
+        return self.x + max(-LABEL_REACH, min(halfway, LABEL_REACH))
 
 
 @dataclass(frozen=True)

@@ -2,9 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from itertools import compress
+from itertools import compress, takewhile
 from operator import and_, eq
-from os.path import commonprefix
 from typing import NamedTuple
 
 from spacy_dynoracle.errors import InputError
@@ -71,9 +70,6 @@ class Score(NamedTuple):
         total = self.gold_correct * self.system + self.system_correct * self.gold
         return 2 * self.gold_correct * self.system_correct / total if total else 0.0
 
-    def to_dict(self) -> dict[str, float]:
-        return {"precision": self.precision, "recall": self.recall, "f1": self.f1, **self._asdict()}
-
 
 class Verdicts(NamedTuple):
     """One metric's view of each word: whether it counts, and whether it is right."""
@@ -101,6 +97,10 @@ class Evaluation:
         return indices[:-1]
 
     def scores(self) -> dict[str, Score]:
+        return dict(self._scores)
+
+    @cached_property
+    def _scores(self) -> dict[str, Score]:
         return {metric: self.score(metric) for metric in METRICS}
 
     def score(self, metric: str) -> Score:
@@ -211,7 +211,7 @@ def _require_same_text(gold: Columns, system: Columns) -> None:
         return
     if not (gold and system):
         raise InputError(f"the {'system' if gold else 'gold'} analysis has no sentences")
-    position = len(commonprefix([gold.text, system.text]))
+    position = sum(takewhile(bool, map(eq, gold.text, system.text)))
     found, expected = (
         repr(side.text[position : position + 20]) if position < len(side.text) else "the end"
         for side in (system, gold)

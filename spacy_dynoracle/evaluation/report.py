@@ -3,6 +3,7 @@
 import heapq
 import io
 from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -61,7 +62,7 @@ def _worst_sentences(evaluation: Evaluation, limit: int) -> Iterator[dict[str, A
     gold_wrong = _wrong(gold_counted, correct)
     system_wrong = _wrong(system_counted, system_correct(evaluation, correct))
     bounds = evaluation.gold.bounds
-    errors = [sum(gold_wrong[first:stop]) for first, stop in zip(bounds, bounds[1:], strict=False)]
+    errors = [sum(gold_wrong[first:stop]) for first, stop in pairwise(bounds)]
     for index in heapq.nlargest(limit, range(len(errors)), key=errors.__getitem__):
         if errors[index]:
             yield {

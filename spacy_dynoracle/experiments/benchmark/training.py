@@ -1,0 +1,74 @@
+"""Training for the benchmark: the speed of any pipeline's updates, and spaCy's own parser."""
+
+import tempfile
+import time
+from itertools import islice
+from pathlib import Path
+
+import spacy
+from spacy.cli.init_config import init_config
+from spacy.language import Language
+from spacy.training import Example
+from spacy.training.batchers import minibatch_by_words
+from spacy.training.loop import train_while_improving
+from spacy.util import registry
+
+from spacy_dynoracle.experiments.presets import ANY_LANGUAGE
+from spacy_dynoracle.experiments.training import train
+from spacy_dynoracle.treebank import read_treebank
+from spacy_dynoracle.treebank.corpus import Corpus
+
+READER = "spacy_dynoracle.Corpus.v1"
+TIMED_SENTENCES = 600
+BATCH_WORDS = 1000
+_LATE_EPOCH = 100  # Past any `explore_after`, since most of a real run explores.
+
+
+def words_per_second(nlp: Language, treebank: str) -> float:
+    """Train on in spaCy's loop, with the pipeline's own optimiser, and time the second pass."""
+    config = nlp.config.interpolate()
+    reader = config["corpora"]["train"]
+    is_ours = reader["@readers"] == READER
+    shape = {k: v for k, v in reader.items() if is_ours and k not in ("@readers", "path", "limit")}
+    sentences = list(islice(read_treebank(treebank), TIMED_SENTENCES))
+    examples = list(Corpus(sentences, **shape)(nlp))
+    batches: list[list[Example]] = list(minibatch_by_words(examples, BATCH_WORDS))
+    names = ("optimizer", "dropout", "before_update", "frozen_components", "annotating_components")
+    settings = registry.resolve({name: config["training"][name] for name in names})
+    steps = train_while_improving(
+        nlp,
+        nlp.resume_training(sgd=settings["optimizer"]),
+        ((_LATE_EPOCH, batch) for batch in batches * 2),
+        lambda: (0.0, {}),
+        dropout=settings["dropout"],
+        eval_frequency=len(batches) * 2,
+        accumulate_gradient=1,
+        patience=0,
+        max_steps=0,
+        exclude=settings["frozen_components"],
+        annotating_components=settings["annotating_components"],
+        before_update=settings["before_update"],
+    )
+    finished = [time.perf_counter() for _ in steps]
+    seconds = finished[-1] - finished[len(batches) - 1]
+    return sum(len(sentence.words) for sentence in sentences) / seconds
+
+
+def train_peer(train_file: Path, dev_file: Path, output: Path, lang: str, max_steps: int) -> Path:
+    """Train `spacy init config -p morphologizer,parser -o efficiency` until it stops improving.
+
+    It learns from gold words, so that a tokenizer that does not suit the treebank costs it nothing.
+    """
+    try:
+        spacy.blank(lang)
+    except ImportError:  # spaCy's tokenizer for this language needs a package that is not there.
+        lang = ANY_LANGUAGE
+    config = init_config(lang=lang, pipeline=["morphologizer", "parser"], optimize="efficiency")
+    for name in ("train", "dev"):
+        path = f"${{paths.{name}}}"
+        config["corpora"][name] = {"@readers": READER, "path": path, "gold_words": True}
+    config["training"]["max_steps"] = max_steps
+    with tempfile.TemporaryDirectory() as folder:
+        preset = Path(folder) / "spacy.cfg"
+        config.to_disk(preset, interpolate=False)
+        return train(train_file, dev_file, output, preset=preset)
