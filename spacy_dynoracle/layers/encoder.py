@@ -1,0 +1,119 @@
+"""The encoder: Docs to one vector a token. Whitespace tokens are skipped, and get zeros."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+from spacy.ml.staticvectors import StaticVectors
+from spacy.tokens import Doc
+from thinc.api import Model, NumpyOps, Ragged, to_numpy
+
+from ..compiled import Array
+from .basic import backprop_normalise, dropout_mask, normalise
+from .embed import Embed, embed_rows, lookup
+from .features import ATTRS
+from .scan import ScanBlock
+from .storage import VERSION_STAMP, StoredModel
+from .words import Words, chunks, join
+
+# A longer passage is read in windows of this many words, each with context on both sides,
+# so that memory stays flat. The scan has all but forgotten words beyond that context.
+WINDOW_WORDS = 720
+CONTEXT_WORDS = 24
+
+
+def Encoder(
+    *,
+    width: int,
+    depth: int,
+    state_width: int,
+    rows: int,
+    min_count: int,
+    subwords: bool,
+    include_static_vectors: bool,
+) -> Model[list[Doc], list[Array]]:
+    embed = Embed(width=width, rows=rows, min_count=min_count, subwords=subwords)
+    blocks = [ScanBlock(width=width, state_width=state_width) for _ in range(depth)]
+    static = [StaticVectors(width)] if include_static_vectors else []
+    for layer in (embed, *blocks):
+        layer.ops = NumpyOps()
+    return StoredModel(
+        "dynoracle_encoder",
+        forward,
+        init=init,
+        dims={"nO": width},
+        layers=[embed, *static, *blocks],  # type: ignore[list-item]
+        attrs={"static_vectors": include_static_vectors, "dropout_rate": 0.0, **VERSION_STAMP},
+    )
+
+
+def init(model: Model, X: Any = None, Y: Any = None) -> None:
+    for layer in model.layers:
+        layer.initialize(X=X) if layer.name == "static_vectors" else layer.initialize()
+
+
+def forward(model: Model, docs: list[Doc], is_train: bool) -> tuple[list[Array], Callable]:
+    words = Words(docs, ATTRS)
+    embed = model.layers[0]
+    static = None
+    if model.attrs["static_vectors"]:
+        vectors, backprop_static = model.layers[1](docs, is_train)
+        static = words.of_tokens(to_numpy(vectors.data))
+    if is_train:
+        X, backprop_embed = embed(words, True)
+        Y, backprop_blocks = _encode(model, X if static is None else X + static, words.bounds, True)
+    else:
+        rows = lookup(embed, words, False)
+        Y = np.empty((len(words), model.get_dim("nO")), np.float32)
+        for read, bounds, kept in _windows(words.bounds):
+            X = embed_rows(embed, rows[read])
+            X = X if static is None else X + static[read]
+            Y[read][kept] = _encode(model, X, bounds, False)[0][kept]
+
+    def backprop(dYs: list[Array]) -> list[Doc]:
+        dX = backprop_blocks(words.of_tokens(to_numpy(join(dYs))))
+        backprop_embed(dX)
+        if static is not None:
+            backprop_static(Ragged(model.ops.asarray(words.to_tokens(dX)), vectors.lengths))
+        return []
+
+    return words.by_doc(model.ops.asarray(words.to_tokens(Y))), backprop
+
+
+def _windows(bounds: Array) -> Iterator[tuple[slice, Array, slice]]:
+    """Yields the words to read, their passage bounds, and which of them to keep."""
+    for span, inner in chunks(bounds):
+        # Only a chunk's last passage can be long.
+        if len(inner) < 2 or inner[-1] - inner[-2] <= WINDOW_WORDS:
+            yield span, inner, slice(None)
+            continue
+        first, stop = span.start + inner[-2], span.stop
+        yield slice(span.start, first), inner[:-1], slice(None)
+        for start in range(first, stop, WINDOW_WORDS):
+            left = max(start - CONTEXT_WORDS, first)
+            right = min(start + WINDOW_WORDS + CONTEXT_WORDS, stop)
+            kept = slice(start - left, start - left + WINDOW_WORDS)
+            yield slice(left, right), np.array([0, right - left]), kept
+
+
+def _encode(model: Model, X: Array, bounds: Array, is_train: bool) -> tuple[Array, Callable]:
+    hidden = np.empty_like(X)
+    normalise(X, hidden)
+    if is_train:
+        mask = dropout_mask(X, model.attrs["dropout_rate"])
+        hidden *= mask
+    callbacks = []
+    for block in model.layers[1 + model.attrs["static_vectors"] :]:
+        hidden, callback = block((hidden, bounds), is_train)
+        if is_train:
+            callbacks.append(callback)
+    Y = np.empty_like(X)
+    normalise(hidden, Y)
+
+    def backprop(dY: Array) -> Array:
+        d_hidden = backprop_normalise(hidden, dY)
+        for callback in reversed(callbacks):
+            d_hidden = callback(d_hidden)
+        return backprop_normalise(X, d_hidden * mask)
+
+    return Y, backprop

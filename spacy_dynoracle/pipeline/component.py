@@ -1,0 +1,198 @@
+"""What the tagger and the parser share as spaCy components."""
+
+from collections.abc import Callable, Iterable, Sequence
+from itertools import islice, repeat
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import srsly
+from spacy.language import Language
+from spacy.pipeline import TrainablePipe
+from spacy.tokens import Doc
+from spacy.training import Example, validate_examples, validate_get_examples
+from spacy.vocab import Vocab
+from thinc.api import Model, Optimizer, set_dropout_rate
+
+from ..compiled import Array
+from ..errors import InputError
+from ..layers import confidence
+from ..layers.optimizer import DecayingOptimizer
+from ..layers.storage import VERSION_STAMP, check_version, loading
+from ..layers.words import Words
+
+
+class Component(TrainablePipe):
+    """`cfg` holds only what was learned: a saved `cfg` would beat config overrides on load."""
+
+    CONFIDENCE: str  # The name of the token extension.
+    N_DOUBTS: int
+
+    def __init__(
+        self,
+        vocab: Vocab,
+        model: Model,
+        name: str,
+        *,
+        overwrite: bool,
+        confidence: bool,
+        scorer: Callable | None,
+    ) -> None:
+        self.vocab, self.model, self.name = vocab, model, name
+        self.overwrite, self.confidence, self.scorer = overwrite, confidence, scorer
+        self.corpus_words = self.trained_words = 0
+        self._reset()
+
+    def _reset(self) -> None:
+        calibration = confidence.uncalibrated(self.N_DOUBTS).tolist()
+        self.cfg: dict[str, Any] = {**VERSION_STAMP, "labels": [], "calibration": calibration}
+        self._index()
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return tuple(self.cfg["labels"])
+
+    @property
+    def label_data(self) -> list[str]:
+        return list(self.cfg["labels"])
+
+    @property
+    def epochs(self) -> float | None:
+        """Words trained on, over the words that `initialize` saw; None for a loaded component."""
+        return self.trained_words / self.corpus_words if self.corpus_words else None
+
+    def add_label(self, label: str) -> int:
+        if not isinstance(label, str):
+            raise InputError(f"a label must be a string, not {label!r}")
+        return self._add_labels([label])
+
+    def _add_labels(self, labels: Iterable[str]) -> int:
+        known = set(self.cfg["labels"])
+        new = [label for label in dict.fromkeys(labels) if label not in known]
+        if new:
+            self._index_labels([*self.cfg["labels"], *new])
+            self.cfg["labels"] += new
+            if self.model.has_param("output"):
+                self.model.attrs["resize_output"](self.model, len(self.cfg["labels"]))
+        return len(new)
+
+    def _index(self) -> None:
+        self._calibration = np.array(self.cfg["calibration"])
+        self._index_labels(self.cfg["labels"])
+
+    def _index_labels(self, labels: Sequence[str]) -> None:
+        """Rebuild whatever is derived from the labels."""
+        raise NotImplementedError
+
+    def _find_labels(self, references: Sequence[Doc]) -> list[str]:
+        raise NotImplementedError
+
+    def _training_input(self, examples: Sequence[Example]) -> Any:
+        raise NotImplementedError
+
+    def _judge(self, examples: Sequence[Example]) -> tuple[Array, Array]:
+        """The doubts of the words that have a gold answer, and whether each is right."""
+        raise NotImplementedError
+
+    def initialize(
+        self,
+        get_examples: Callable[[], Iterable[Example]],
+        *,
+        nlp: Language | None = None,
+        labels: list[str] | None = None,
+    ) -> None:
+        validate_get_examples(get_examples, f"{self.name}.initialize")
+        sample: list[Doc] = []
+        references = []
+        for example in get_examples():
+            references.append(example.reference)
+            if len(sample) < 10:
+                sample.append(example.predicted)
+        given = [*self.cfg["labels"], *(labels or [])]
+        self._reset()
+        self.model.initialize(X=sample)
+        self._add_labels([*given, *self._find_labels(references)])
+        self.corpus_words, self.trained_words = sum(map(len, references)), 0
+
+    def update(
+        self,
+        examples: Iterable[Example],
+        *,
+        drop: float = 0.0,
+        sgd: Optimizer | None = None,
+        losses: dict[str, float] | None = None,
+    ) -> dict[str, float]:
+        """Learn from a batch. Labels that the component has not met are added."""
+        examples = list(examples)
+        validate_examples(examples, f"{self.name}.update")
+        losses = {} if losses is None else losses
+        losses.setdefault(self.name, 0.0)
+        if not any(len(example.predicted) for example in examples):
+            return losses
+        set_dropout_rate(self.model, drop)
+        output, backprop = self.model.begin_update(self._training_input(examples))
+        backprop(None)
+        self.trained_words += sum(len(example.reference) for example in examples)
+        losses[self.name] += output.loss
+        if sgd:
+            self.finish_update(sgd)
+        return losses
+
+    def finish_update(self, sgd: Optimizer) -> None:
+        if isinstance(sgd, DecayingOptimizer) and self.epochs is not None:
+            sgd.epochs = self.epochs
+        self._extend_optimizer(sgd)
+        self.model.finish_update(sgd)
+
+    def _extend_optimizer(self, sgd: Any) -> None:
+        """New labels add rows to parameters, and the optimizer's state must follow."""
+        for name in ("symbols", "output", "bias"):
+            key, weights = (self.model.id, name), self.model.get_param(name)
+            for moments in (sgd.mom1, sgd.mom2):
+                if key in moments and moments[key].size < weights.size:
+                    moments[key] = np.pad(moments[key], (0, weights.size - moments[key].size))
+            if sgd.averages and key in sgd.averages and len(sgd.averages[key]) < len(weights):
+                average = sgd.averages[key]
+                sgd.averages[key] = np.concatenate([average, weights[len(average) :]])
+
+    def calibrate(self, examples: Iterable[Example]) -> None:
+        """Fit the confidences to held-out examples whose Docs have been through the pipeline."""
+        self.cfg["calibration"] = confidence.fit(*self._judge(list(examples))).tolist()
+        self._index()
+
+    def _estimate_confidence(self, doubts: Array) -> Array:
+        evidence = np.empty((len(doubts), self.N_DOUBTS + 2), np.float32)
+        return confidence.estimate(doubts, self._calibration, evidence)
+
+    def _set_confidence(self, words: Words, offsets: Array, values: Array) -> None:
+        # These are the keys under which `token._` stores values, written in one go.
+        keys = zip(repeat("._."), repeat(self.CONFIDENCE), offsets.tolist(), repeat(None))
+        entries = zip(keys, values.tolist(), strict=True)
+        for doc, count in zip(words.docs, words.counts(), strict=True):
+            doc.user_data.update(islice(entries, count))
+
+    def from_bytes(self, bytes_data: bytes, *, exclude: Sequence[str] = ()) -> Self:
+        with loading(self.name):
+            if "cfg" not in exclude:
+                stored = srsly.json_loads(srsly.msgpack_loads(bytes_data)["cfg"])
+                check_version(stored["format_version"], self.name)
+            super().from_bytes(bytes_data, exclude=exclude)
+            return self._check_loaded()
+
+    def from_disk(self, path: str | Path, *, exclude: Sequence[str] = ()) -> Self:
+        with loading(self.name):
+            if "cfg" not in exclude:
+                stored = srsly.read_json(Path(path) / "cfg")
+                check_version(stored["format_version"], self.name)
+            super().from_disk(path, exclude=exclude)
+            return self._check_loaded()
+
+    def _check_loaded(self) -> Self:
+        """Compiled code checks no indexes, so the labels and the weights must agree."""
+        model, n_labels = self.model, len(self.cfg["labels"])
+        if model.has_param("output") and not model.attrs["fits"](model, n_labels):
+            raise ValueError("its labels do not match its weights")
+        if len(self.cfg["calibration"]) != self.N_DOUBTS + 2:
+            raise ValueError("its calibration has the wrong length")
+        self._index()
+        return self

@@ -1,0 +1,31 @@
+"""Runs the treebank's tree transformations on the parser's arrays."""
+
+from collections.abc import Callable, Sequence
+from itertools import pairwise
+from typing import Any
+
+from ..compiled import Array
+from ..transitions.state import NONE
+
+
+def restyle(
+    transform: Callable,
+    constructions: Any,
+    bounds: Array,
+    heads: Array,
+    labels: Array,
+    names: Sequence[str],
+) -> None:
+    """Apply `to_ms` or `to_ud` to each sentence, in place. They only move labels around."""
+    numbers = {name: number for number, name in enumerate(names)}
+    # The label NONE, of a root or where unknown, indexes the last name.
+    names = [*names, ""]
+    for first, stop in pairwise(bounds.tolist()):
+        root = stop - first
+        one_based = [
+            None if h == NONE else (h + 1) % (root + 1) for h in heads[first:stop].tolist()
+        ]
+        named = [names[label] for label in labels[first:stop].tolist()]
+        new_heads, new_labels = transform(one_based, named, None, constructions)
+        heads[first:stop] = [NONE if h is None else (h - 1) % (root + 1) for h in new_heads]
+        labels[first:stop] = [numbers.get(label, NONE) for label in new_labels]

@@ -1,0 +1,17 @@
+"""Everything that spaCy configs can name.
+
+Every `Language()` imports this package, so its modules import the code behind a name only
+when that name is called.
+"""
+
+from . import architectures, components, corpus, scorers, tokenizer, training, transformer
+
+__all__ = [
+    "architectures",
+    "components",
+    "corpus",
+    "scorers",
+    "tokenizer",
+    "training",
+    "transformer",
+]

@@ -1,0 +1,87 @@
+"""The tagger's and the parser's factories, and their token extensions."""
+
+from collections.abc import Callable
+from typing import Any
+
+from spacy.language import Language
+from spacy.tokens import Token
+from thinc.api import Model
+
+for extension in ("tag_confidence", "dep_confidence"):
+    Token.set_extension(extension, default=None, force=True)
+
+# `spacy init config` adds no shared tok2vec for a plugin, so each default has its own encoder.
+ENCODER = {"@architectures": "spacy_dynoracle.Encoder.v1"}
+
+
+@Language.factory(
+    "dynoracle_tagger",
+    assigns=["token.pos", "token.tag", "token.morph"],
+    default_config={
+        "model": {
+            "@architectures": "spacy_dynoracle.Tagger.v1",
+            "tok2vec": {**ENCODER, "width": 96, "depth": 2, "state_width": 32},
+        },
+        "overwrite": True,
+        "confidence": True,
+        "scorer": {"@scorers": "spacy_dynoracle.TaggerScorer.v1"},
+    },
+    default_score_weights={"pos_acc": 0.5, "tag_acc": 0.25, "morph_acc": 0.25},
+)
+def make_tagger(
+    nlp: Language,
+    name: str,
+    model: Model,
+    overwrite: bool,
+    confidence: bool,
+    scorer: Callable | None,
+) -> Any:
+    from ..pipeline.tagger import Tagger
+
+    return Tagger(nlp.vocab, model, name, overwrite=overwrite, confidence=confidence, scorer=scorer)
+
+
+@Language.factory(
+    "dynoracle_parser",
+    assigns=["token.head", "token.dep", "token.is_sent_start", "doc.sents"],
+    default_config={
+        "model": {"@architectures": "spacy_dynoracle.Parser.v1", "tok2vec": ENCODER},
+        "system": "arc-hybrid-swap",
+        "oracle": "dynamic",
+        "explore_after": 1,
+        "explore_prob": 0.9,
+        "style": [],
+        "overwrite": True,
+        "confidence": True,
+        "scorer": {"@scorers": "spacy_dynoracle.ParserScorer.v1"},
+    },
+    default_score_weights={"conll_las": 1.0, "conll_uas": 0.0, "sents_f": 0.0, "words_f": None},
+)
+def make_parser(
+    nlp: Language,
+    name: str,
+    model: Model,
+    system: str,
+    oracle: str,
+    explore_after: int,
+    explore_prob: float,
+    style: list[str],
+    overwrite: bool,
+    confidence: bool,
+    scorer: Callable | None,
+) -> Any:
+    from ..pipeline.parser import Parser
+
+    return Parser(
+        nlp.vocab,
+        model,
+        name,
+        system=system,
+        oracle=oracle,
+        explore_after=explore_after,
+        explore_prob=explore_prob,
+        style=style,
+        overwrite=overwrite,
+        confidence=confidence,
+        scorer=scorer,
+    )

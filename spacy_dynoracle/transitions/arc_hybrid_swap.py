@@ -1,0 +1,53 @@
+"""Arc-hybrid with SWAP, which builds crossing arcs (de Lhoneux, Stymne and Nivre 2017).
+
+The oracle is static about SWAP and dynamic about the other moves.
+"""
+
+from ..compiled import inline
+from . import arc_hybrid
+from .gold import Gold
+from .state import SHIFT, SWAP, State, peek, pop, push, size, unstack, words_in_buffer
+
+
+@inline
+def is_legal(state: State, move: int) -> bool:
+    if move != SWAP:
+        return arc_hybrid.is_legal(state, move)
+    if size(state.stack) == 0 or words_in_buffer(state) == 0:
+        return False
+    return peek(state.stack, 0) < peek(state.buffer, 0)
+
+
+@inline
+def advance(state: State, move: int) -> None:
+    if move == SWAP:
+        b = pop(state.buffer)
+        push(state.buffer, unstack(state))
+        push(state.buffer, b)
+    else:
+        arc_hybrid.advance(state, move)
+
+
+@inline
+def swap_is_due(state: State, gold: Gold) -> bool:
+    s0, b = peek(state.stack, 0), peek(state.buffer, 0)
+    return is_legal(state, SWAP) and gold.order[s0] > gold.order[b]
+
+
+@inline
+def will_be_swapped_back(state: State, gold: Gold) -> bool:
+    b = peek(state.buffer, 0)
+    if gold.overtaken[b]:
+        for depth in range(1, words_in_buffer(state)):
+            word = peek(state.buffer, depth)
+            if word > b and gold.order[word] < gold.order[b]:
+                return True
+    return False
+
+
+@inline
+def cost(state: State, gold: Gold, move: int, commit: bool) -> int:
+    """The cost of a move that `swap_is_due` does not rule out."""
+    if move == SWAP or (move == SHIFT and will_be_swapped_back(state, gold)):
+        return 0
+    return arc_hybrid.cost(state, gold, move, commit)

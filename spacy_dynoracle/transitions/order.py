@@ -1,0 +1,81 @@
+"""The projective order of gold trees, which tells the oracle when to SWAP."""
+
+import numpy as np
+
+from ..compiled import Array, inline, kernel
+from .state import NONE
+
+
+@kernel
+def projective_order(heads: Array, bounds: Array, order: Array) -> int:
+    """Write each word's place in an in-order walk of its sentence's tree.
+
+    Sentence i is `bounds[i]:bounds[i + 1]`, and heads count from its start. Returns a word
+    that closes a cycle, or NONE.
+    """
+    for sentence in range(len(bounds) - 1):
+        first, stop = bounds[sentence], bounds[sentence + 1]
+        scratch = np.empty((4, stop - first + 1), np.int64)
+        tree = scratch[0]
+        cyclic = _complete(heads[first:stop], tree, scratch[1], scratch[2], scratch[3])
+        if cyclic != NONE:
+            return first + cyclic
+        _walk(tree, order[first:stop], scratch[1], scratch[2])
+    return NONE
+
+
+@inline
+def _fragment(links: Array, word: int) -> int:
+    """Union-find: the word that stands for all that are connected to `word`."""
+    while links[word] != word:
+        links[word] = links[links[word]]
+        word = links[word]
+    return word
+
+
+@inline
+def _complete(heads: Array, tree: Array, links: Array, reach: Array, open_arcs: Array) -> int:
+    """Hang each word of unknown head on the innermost arc above it, which adds no crossing."""
+    root = len(heads)
+    for word in range(root + 1):
+        links[word] = reach[word] = word
+    for word in range(root):
+        head = tree[word] = heads[word]
+        if head != NONE:
+            if _fragment(links, head) == _fragment(links, word):
+                return word
+            links[_fragment(links, word)] = _fragment(links, head)
+            reach[min(word, head)] = max(reach[min(word, head)], word, head)
+    n_open = 0
+    for word in range(root):
+        while n_open > 0 and reach[open_arcs[n_open - 1]] <= word:
+            n_open -= 1
+        if tree[word] == NONE:
+            head = open_arcs[n_open - 1] if n_open > 0 else root
+            tree[word] = root if _fragment(links, head) == _fragment(links, word) else head
+            links[_fragment(links, word)] = _fragment(links, tree[word])
+        open_arcs[n_open] = word
+        n_open += 1
+    return NONE
+
+
+@inline
+def _walk(tree: Array, order: Array, unvisited: Array, next_sibling: Array) -> None:
+    root = len(order)
+    for word in range(root + 1):
+        unvisited[word] = NONE
+    for word in range(root - 1, -1, -1):
+        next_sibling[word] = unvisited[tree[word]]
+        unvisited[tree[word]] = word
+        order[word] = NONE
+    word, place = root, 0
+    while place < root:
+        child = unvisited[word]
+        if word != root and order[word] == NONE and (child == NONE or child > word):
+            order[word] = place
+            place += 1
+        if child == NONE:
+            word = tree[word]
+        else:
+            unvisited[word] = next_sibling[child]
+            word = child
