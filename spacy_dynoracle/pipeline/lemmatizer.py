@@ -1,7 +1,7 @@
 """The component that finds each word's lemma from its form and its tags."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy
@@ -12,13 +12,13 @@ from spacy.tokens import Doc
 from spacy.training import Example
 from spacy.vocab import Vocab
 
+from ..compiled import Array, kernel
 from ..treebank.multiword import get_form
-from ..words.rewriter import MASK, Rewrite, Rewriter
+from ..words import word_table
+from ..words.rewriter import KEEP, LOWER_CASE, Rewrite, Rewriter
 from ..words.stored import Stored, pack, unpacking
 
-COLUMNS = [ORTH, NORM, LOWER, POS, TAG, MORPH]
-# Odd factors that mix a row of those columns into one number.
-MIXER = numpy.array([pow(0x9E3779B97F4A7C15, n, 2**64) for n in range(len(COLUMNS))], numpy.uint64)
+COLUMNS = [ORTH, NORM, LOWER, POS, TAG, MORPH]  # a word, as `word_table` describes it
 CACHE_SIZE = 100_000
 
 
@@ -41,45 +41,30 @@ class Lemmatizer(Stored, Pipe):
 
     def _use(self, rewriter: Rewriter) -> None:
         self.rewriter = rewriter
-        # From a mixed row to its lemma's ID. The IDs are good only in the vocabulary beside them.
+        # From a word's hash to its lemma's ID, which is good only in the vocabulary beside it.
         self._cache: tuple[Vocab, dict[int, int]] = (self.vocab, {})
 
     def __call__(self, doc: Doc) -> Doc:
-        if not self.rewriter.rules:
+        if not self.rewriter:
             return doc
         vocab, cache = self._cache
         if vocab is not doc.vocab or len(cache) > CACHE_SIZE:
             vocab, cache = self._cache = (doc.vocab, {})
-        rows = doc.to_array(COLUMNS)
-        keys = rows.dot(MIXER).tolist()
-        found = list(map(cache.get, keys))
-        if None in found:
-            # Strings that are added in a memory zone vanish with it.
-            self._fill(doc, rows, keys, found, {} if vocab.in_memory_zone else cache)
-        lemmas = numpy.array(found, numpy.uint64)
+        # Strings that are added in a memory zone vanish with it.
+        new_entries = {} if vocab.in_memory_zone else cache  # type: ignore[attr-defined]
+        words = doc.to_array(COLUMNS)
+        lemmas, pending = _copy_plain_lemmas(words, self.rewriter.words.find(words))
+        for index, rule, key in pending.tolist():
+            lemma = cache.get(key)
+            if lemma is None:
+                word = words[index].tolist()
+                text = self.rewriter.rewrite(_form(doc, index, word), word, rule)
+                lemma = new_entries[key] = vocab.strings.add(text)
+            lemmas[index] = lemma
         if not self.overwrite:
             present = doc.to_array(LEMMA)
             lemmas = numpy.where(present, present, lemmas)
-        return doc.from_array([LEMMA], lemmas)
-
-    def _fill(
-        self,
-        doc: Doc,
-        rows: numpy.ndarray,
-        keys: list[int],
-        found: list[int | None],
-        cache: dict[int, int],
-    ) -> None:
-        strings = doc.vocab.strings
-        for index, lemma in enumerate(found):
-            if lemma is None:
-                lemma = cache.get(keys[index])
-                if lemma is None:
-                    row = rows[index].tolist()
-                    form, coarse, fine = _read(doc, index, row)
-                    text = self.rewriter(form, coarse, fine)
-                    lemma = cache[keys[index]] = strings.add(text)
-                found[index] = lemma
+        return doc.from_array([LEMMA], lemmas)  # type: ignore[arg-type]
 
     def initialize(
         self, get_examples: Callable[[], Iterable[Example]], *, nlp: Language | None = None
@@ -88,13 +73,12 @@ class Lemmatizer(Stored, Pipe):
         seen: dict[tuple[int, ...], Rewrite] = {}
         for example in get_examples():
             doc = example.reference
-            for index, (*row, lemma) in enumerate(doc.to_array([*COLUMNS, LEMMA]).tolist()):
-                if lemma:
-                    if (key := (*row, lemma)) not in seen:
-                        seen[key] = Rewrite(*_read(doc, index, row), doc.vocab.strings[lemma])
-                    counts[seen[key]] += 1
+            for index, row in enumerate(map(tuple, doc.to_array([*COLUMNS, LEMMA]).tolist())):
+                if row not in seen:
+                    seen[row] = Rewrite(_form(doc, index, row), row[:-1], doc[index].lemma_)
+                counts[seen[row]] += 1
         # In CoNLL-U, "_" stands for an unknown lemma.
-        self._use(Rewriter({each: n for each, n in counts.items() if each.result != "_"}))
+        self._use(Rewriter({each: n for each, n in counts.items() if each.result not in ("", "_")}))
 
     def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
         return pack(**self.rewriter.to_dict())
@@ -108,10 +92,30 @@ class Lemmatizer(Stored, Pipe):
         return self.__dict__ | {"_cache": (self.vocab, {})}
 
 
-def _read(doc: Doc, index: int, row: list[int]) -> tuple[str, int, int]:
-    """A word's form, and its tags as the rewriter's coarse and fine contexts."""
-    orth, norm, lower, pos, tag, morph = row
+def _form(doc: Doc, index: int, word: Sequence[int]) -> str:
     # Only a word with a NORM of its own can have a form other than its text.
-    form = doc.vocab.strings[orth] if norm == lower else get_form(doc[index])
-    coarse = pos * 0x85EBCA6B & MASK
-    return form, coarse, (coarse + 3 * tag + 5 * morph + 0x27D4EB2F) & MASK
+    if word[word_table.NORM] == word[word_table.LOWER]:
+        return doc.vocab.strings[word[word_table.TEXT]]
+    return get_form(doc[index])
+
+
+@kernel
+def _copy_plain_lemmas(words: Array, rules: Array) -> tuple[Array, Array]:
+    """Most lemmas are the text or its lower case, whose IDs are at hand.
+
+    Returns the lemmas, and a row for each word that needs more: its index, its rule and a hash.
+    """
+    lemmas = numpy.empty(len(words), numpy.uint64)
+    pending = numpy.empty((len(words), 3), numpy.int64)
+    count = 0
+    for i in range(len(words)):
+        lower = words[i, word_table.LOWER]
+        if words[i, word_table.NORM] == lower and (rules[i] == KEEP or rules[i] == LOWER_CASE):
+            lemmas[i] = words[i, word_table.TEXT] if rules[i] == KEEP else lower
+        else:
+            key = 0
+            for column in range(words.shape[1]):
+                key = key * 0x2545F4914F6CDD1D + int(numpy.int64(words[i, column]))
+            pending[count, 0], pending[count, 1], pending[count, 2] = i, rules[i], key
+            count += 1
+    return lemmas, pending[:count]

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from spacy.tokens import Doc, Span, Token
 from spacy.vocab import Vocab
 
+from ..treebank.multiword import get_form
+
 NOMINAL_TAGS = {"NOUN", "PROPN", "PRON"}
 # Parts of a name or a fixed expression; "name" and "mwe" are those of UD v1.
 CONTINUATIONS = {"flat", "fixed", "goeswith", "name", "mwe"}
@@ -18,7 +20,7 @@ NOT_HEADS = {"expl", "case", "mark", "det", "fixed", "mwe", "goeswith"}
 
 def use_ud_noun_chunks(vocab: Vocab) -> None:
     """Give these noun chunks to every Doc that is made with this vocabulary from now on."""
-    vocab.get_noun_chunks = noun_chunks
+    vocab.get_noun_chunks = noun_chunks  # type: ignore[assignment]
 
 
 def noun_chunks(doclike: Doc | Span) -> Iterator[tuple[int, int, int]]:
@@ -56,17 +58,23 @@ def _can_head(token: Token) -> bool:
 
 
 def _is_loose(token: Token) -> bool:
-    return token.is_space or _relation(token) in ("punct", "case", "cc")
+    """Whether a chunk should not start or end with this word, as with the "u" of French "du"."""
+    is_fragment = get_form(token) != token.text
+    return token.is_space or is_fragment or _relation(token) in ("punct", "case", "cc")
 
 
 def _find_owners(doc: Doc) -> list[int]:
     """For each word, the head of the phrase that may take it in; for a head, itself."""
     owners = list(range(len(doc)))
-    pending = [token for token in doc if token.head.i == token.i]
+    # Token.children would scan the whole subtree for each word.
+    children: list[list[Token]] = [[] for _ in doc]
+    pending: list[Token] = []
+    for token in doc:
+        (pending if token.head.i == token.i else children[token.head.i]).append(token)
     while pending:
         head = pending.pop()
         inside = owners[head.i] != head.i
-        for child in head.children:
+        for child in children[head.i]:
             if (inside or _can_head(head)) and _belongs(child, head, inside):
                 owners[child.i] = owners[head.i]
             pending.append(child)

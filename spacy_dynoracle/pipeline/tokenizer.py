@@ -12,6 +12,7 @@ from spacy.tokens import Doc
 from spacy.training import Example
 from spacy.vocab import Vocab
 
+from ..compiled import Array
 from ..treebank.multiword import Multiword, get_multiwords, set_multiword, share_out
 from ..words.characters import CHARACTERS, TOKEN, WORD, code_points
 from ..words.expander import expand, learn_expansions
@@ -30,6 +31,9 @@ from ..words.stored import Stored, pack, unpacking
 
 # Training reads no further than this, which bounds its time and memory.
 TRAINING_CHARACTERS = 2_000_000
+# A longer chain of words, as in "don'tdon'tdon't...", stays plain tokens. Each word of a multiword
+# token records all its forms, which would take quadratic memory.
+MOST_WORDS = 12
 
 
 class Tokenizer(Stored):
@@ -56,7 +60,7 @@ class Tokenizer(Stored):
         words = [text[start:end] for start, end in zip(starts, ends)]  # noqa: B905
 
         multiwords = self._expand(words, continues) if any(continues) else []
-        norms = []
+        norms: list[tuple[int, str | None]] = []
         if special:
             for first, start in enumerate(starts):
                 if start in special:
@@ -77,9 +81,7 @@ class Tokenizer(Stored):
     def pipe(self, texts: Iterable[str], batch_size: int = 1000) -> Iterator[Doc]:
         return map(self, texts)
 
-    def _apply_special_cases(
-        self, text: str, cuts: numpy.ndarray
-    ) -> dict[int, tuple[str, SpecialCase]]:
+    def _apply_special_cases(self, text: str, cuts: Array) -> dict[int, tuple[str, SpecialCase]]:
         pattern = self._pattern = self._pattern or match_special_cases(list(self.special_cases))
         found = {}
         for match in pattern.finditer(text):
@@ -97,10 +99,12 @@ class Tokenizer(Stored):
         second = continues.index(1)
         while second < len(words):
             first, end = second - 1, continues.index(0, second)
-            surface, forms = "".join(words[first:end]), expand(self.expansions, words[first:end])
-            if forms != words[first:end]:
-                words[first:end] = share_out(surface, forms)
-            multiwords.append((first, surface, forms))
+            if end - first <= MOST_WORDS:
+                pieces = words[first:end]
+                surface, forms = "".join(pieces), expand(self.expansions, pieces)
+                if forms != pieces:
+                    words[first:end] = share_out(surface, forms)
+                multiwords.append((first, surface, forms))
             second = continues.index(1, end)
         return multiwords
 
@@ -165,7 +169,7 @@ class Tokenizer(Stored):
         return self
 
 
-def _true_cuts(doc: Doc, multiwords: list[Multiword]) -> numpy.ndarray:
+def _true_cuts(doc: Doc, multiwords: list[Multiword]) -> Array:
     starts, is_space = doc.to_array([IDX, IS_SPACE]).T
     cuts = numpy.zeros(len(doc[-1]) + doc[-1].idx if len(doc) else 0, numpy.uint8)
     cuts[starts[is_space == 0]] = TOKEN

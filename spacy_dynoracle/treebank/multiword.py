@@ -9,9 +9,9 @@ group would not do: retokenising leaves its token indices stale.
 """
 
 from collections.abc import Sequence
-from os.path import commonprefix
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from spacy.attrs import IDX
 from spacy.tokens import Doc, Token
 
 
@@ -36,25 +36,32 @@ def share_out(surface: str, forms: Sequence[str]) -> list[str]:
     pieces = []
     count = min(len(forms), len(surface))
     for following, form in zip(range(count - 1, 0, -1), forms, strict=False):
-        shared = len(commonprefix([surface, form]))
-        length = max(1, min(shared, len(surface) - following))
+        length = max(1, min(shared_length(surface, form), len(surface) - following))
         pieces.append(surface[:length])
         surface = surface[length:]
     return [*pieces, surface]
+
+
+def shared_length(first: str, second: str) -> int:
+    """The length of the longest common prefix."""
+    for length, (one, other) in enumerate(zip(first, second, strict=False)):
+        if one != other:
+            return length
+    return min(len(first), len(second))
 
 
 def set_multiword(doc: Doc, start: int, surface: str, forms: Sequence[str]) -> None:
     """Mark the tokens from `start`, whose texts are `share_out(surface, forms)`."""
     for position in range(min(len(forms), len(surface))):
         token = doc[start + position]
-        doc.user_data[_key(token)] = (position, surface, *forms)
+        doc.user_data[_key(token.idx)] = (position, surface, *forms)
         if token.text != forms[position]:
             token.norm_ = forms[position].lower()
 
 
 def get_multiword(token: Token) -> Multiword | None:
     """The multiword token that this word is part of, unless retokenising has broken it up."""
-    entry = token.doc.user_data.get(_key(token))
+    entry = token.doc.user_data.get(_key(token.idx))
     if entry is None:
         return None
     position, surface, *forms = entry
@@ -70,8 +77,9 @@ def get_multiwords(doc: Doc) -> list[Multiword]:
     """All the multiword tokens of a Doc, in order."""
     if not doc.user_data:
         return []
-    found = map(get_multiword, doc)
-    return [each for index, each in enumerate(found) if each and each.start == index]
+    offsets = enumerate(doc.to_array(IDX).tolist())
+    marked = (index for index, offset in offsets if _key(offset) in doc.user_data)
+    return [each for i in marked if (each := get_multiword(doc[i])) and each.start == i]
 
 
 def get_form(token: Token) -> str:
@@ -80,9 +88,9 @@ def get_form(token: Token) -> str:
     return multiword.forms[token.i - multiword.start] if multiword else token.text
 
 
-def _key(token: Token) -> tuple[str, str, int, None]:
+def _key(offset: int) -> Any:
     # The layout of spaCy's own extension keys, which Doc.from_docs and Span.as_doc shift.
-    return ("._.", "multiword", token.idx, None)
+    return ("._.", "multiword", offset, None)
 
 
 Token.set_extension("form", getter=get_form, force=True)

@@ -4,6 +4,8 @@ import unicodedata
 
 import numpy
 
+from ..compiled import Array
+
 # Whitespace comes first and letters last, so that a comparison tells them from the rest.
 (
     BREAK,  # whitespace that no word spans
@@ -94,14 +96,14 @@ def _describe(characters: set[str]) -> None:
 _describe(set(map(chr, range(128))))
 
 
-def code_points(text: str) -> numpy.ndarray:
+def code_points(text: str) -> Array:
     """The text as an array, with every character of it described in `CHARACTERS`."""
     if not text.isascii() and not _described.issuperset(text):
         _describe(set(text) - _described)
     return numpy.frombuffer(text.encode("utf-32-le"), numpy.int32)
 
 
-def default_cuts() -> tuple[numpy.ndarray, numpy.ndarray]:
+def default_cuts() -> tuple[Array, Array]:
     """The cut for each (left kind, spaced, right kind), and whether training must leave it."""
     cuts = numpy.full((KINDS, 2, KINDS), TOKEN, dtype=numpy.uint8)
     fixed = numpy.zeros(cuts.shape, dtype=bool)

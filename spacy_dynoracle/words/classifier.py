@@ -8,7 +8,7 @@ import math
 
 import numpy
 
-from ..compiled import kernel
+from ..compiled import Array, kernel
 from .characters import ASK, JOIN, TOKEN, WORD
 from .gaps import BASE, CHUNK, KIND_SUM, KINDS, LETTER_SUM, PAIR, RUN, UNSHIFT, scramble
 
@@ -28,6 +28,7 @@ def _ngrams(longest: int, reach: int) -> list[tuple[int, int]]:
 # is the character, run or chunk to the left of the gap, and unit 0 the one to the right.
 TEMPLATES = numpy.array(
     _spans(LETTER_SUM, CHARACTER, *_ngrams(3, 3), (-2, 1), (-4, -1), (0, 3))
+    + _spans(LETTER_SUM, CHARACTER, (-4, 0), (-5, 0), (-6, 0), (-7, 0))
     + _spans(KIND_SUM, CHARACTER, (-2, 0), (-1, 1), (-2, 1), (-3, 2), (-4, 0), (-1, 3))
     + _spans(LETTER_SUM, RUN, *_ngrams(3, 2))
     + _spans(KIND_SUM, RUN, (-1, -1), (0, 0), (-1, 0))
@@ -42,7 +43,7 @@ LONGEST_WORD = 24
 
 
 @kernel
-def word_slot(index: numpy.ndarray, start: int, end: int, slots: int) -> int:
+def word_slot(index: Array, start: int, end: int, slots: int) -> int:
     """Where a table of known words keeps this substring."""
     letters = index[LETTER_SUM, end] - index[LETTER_SUM, start]
     return scramble(letters * index[UNSHIFT, start]) & (slots - 1)
@@ -50,13 +51,13 @@ def word_slot(index: numpy.ndarray, start: int, end: int, slots: int) -> int:
 
 @kernel
 def classify(
-    index: numpy.ndarray,
-    cuts: numpy.ndarray,
-    known: numpy.ndarray,
+    index: Array,
+    cuts: Array,
+    known: Array,
     folds: int,
-    weights: numpy.ndarray,
-    features: numpy.ndarray,
-) -> numpy.ndarray:
+    weights: Array,
+    features: Array,
+) -> Array:
     """Return the cuts with an answer for each ASK.
 
     known: by `word_slot`, a bit for each fold of the training text that has the word. Only the
@@ -133,12 +134,12 @@ def classify(
 
 @kernel
 def train_epoch(
-    features: numpy.ndarray,
-    truth: numpy.ndarray,
-    order: numpy.ndarray,
-    kept: numpy.ndarray,
-    weights: numpy.ndarray,
-    squares: numpy.ndarray,
+    features: Array,
+    truth: Array,
+    order: Array,
+    kept: Array,
+    weights: Array,
+    squares: Array,
     rate: float,
     tolerance: float,
 ) -> None:

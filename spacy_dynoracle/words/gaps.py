@@ -5,7 +5,7 @@ Gap i lies before character i. Whitespace has no gap of its own: the gap after i
 
 import numpy
 
-from ..compiled import kernel
+from ..compiled import Array, kernel
 from .characters import (
     APOSTROPHE,
     ASK,
@@ -63,9 +63,7 @@ def scramble(value: int) -> int:
 
 
 @kernel
-def read(
-    codes: numpy.ndarray, characters: numpy.ndarray, usual: numpy.ndarray, exceptions: numpy.ndarray
-) -> tuple[numpy.ndarray, numpy.ndarray]:
+def read(codes: Array, characters: Array, usual: Array, exceptions: Array) -> tuple[Array, Array]:
     """Index a text that starts and ends with a line break; give each gap its cut, or ASK."""
     length = len(codes)
     index = numpy.empty((ROWS, length + 1), numpy.int64)
@@ -125,9 +123,7 @@ def read(
 
 
 @kernel
-def locate_tokens(
-    codes: numpy.ndarray, characters: numpy.ndarray, cuts: numpy.ndarray
-) -> numpy.ndarray:
+def locate_tokens(codes: Array, characters: Array, cuts: Array) -> Array:
     """Four rows, with a column for each spaCy token.
 
     They say where it starts, where it ends, whether a space follows, and whether it goes on with

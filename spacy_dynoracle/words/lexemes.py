@@ -16,7 +16,7 @@ from spacy.vocab import Vocab
 
 def speed_up_lexemes(vocab: Vocab) -> None:
     """Replace spaCy's stock getters; those that a language or the user has set stay."""
-    getters = vocab.lex_attr_getters
+    getters = vocab.lex_attr_getters  # type: ignore[attr-defined]
     quicker = _replacements(vocab.lang)
     for attribute, getter in getters.items():
         getters[attribute] = quicker.get(id(getter), getter)

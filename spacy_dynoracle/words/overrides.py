@@ -4,53 +4,54 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-import numpy
 from spacy.attrs import NORM, ORTH, intify_attr
 
+from ..compiled import Array
 from ..errors import InputError
 from ..treebank.multiword import share_out
 from .characters import JOIN, MARK, TOKEN, kind_of
 
-# Every pattern starts with a literal, which `re` finds quickly, and scans a stretch only once.
-# Unspaced scripts follow a URL directly, so it takes in no character from Thai or CJK on.
-URL_BODY = r"[!#-;=?-~\u00c0-\u0dff]+"
-URL_PATTERNS = {"://": re.compile(f"://{URL_BODY}"), "www.": re.compile(rf"www\.{URL_BODY}")}
-SCHEME = re.compile(r"[A-Za-z]+\Z")
-URL_TAIL = ".,;:!?'*([{"
-DOMAIN = re.compile(r"@[A-Za-z0-9-]+(?:\.[A-Za-z0-9-]+)+")
-MAILBOX = re.compile(r"(?:mailto:)?[A-Za-z0-9_\u00c0-\u024f][A-Za-z0-9_\u00c0-\u024f.+%'-]*\Z")
-LONGEST_MAILBOX = 64
+# An address is found by a landmark that starts with a literal, for which `re` searches quickly,
+# and then by looking back a bounded way for its beginning. That keeps the time linear.
+LOOK_BACK = 64
+# Scripts without spaces may follow a URL directly, so it takes nothing from Thai or CJK on.
+PATH = r"[!#-;=?-~\u00c0-\u0dff]"
+NAME = r"A-Za-z0-9_\u00c0-\u024f"
+TOP_DOMAIN = rf"(?:(?:com|org|net|edu|gov|info|io)(?:\.[a-z]{{2}})?(?![{NAME}])|[a-z]{{2,3}}(?=/))"
+ADDRESSES = [
+    (clue, re.compile(landmark), re.compile(beginning + r"\Z"))
+    for clue, landmark, beginning in [
+        (".", rf"\.{TOP_DOMAIN}(?:/{PATH}*)?", rf"[{NAME}][{NAME}.-]*"),
+        ("@", rf"@[{NAME}-]+(?:\.[{NAME}-]+)+", rf"(?:mailto:)?[{NAME}][{NAME}.+%'-]*"),
+        ("www.", rf"www\.{PATH}+", rf"(?<![{NAME}])"),
+        ("://", rf"://{PATH}+", r"[A-Za-z]+"),
+    ]
+]
+SENTENCE_PUNCTUATION = ".,;:!?'*([{"
 
 
 def find_addresses(text: str) -> Iterator[tuple[int, int]]:
-    """The start and end of each e-mail address, then of each URL."""
-    if "@" in text:
-        for match in DOMAIN.finditer(text):
-            at = match.start()
-            if mailbox := MAILBOX.search(text, max(at - LONGEST_MAILBOX, 0), at):
-                yield mailbox.start(), match.end()
-    if "www." in text:
-        for match in URL_PATTERNS["www."].finditer(text):
-            if not text[match.start() - 1].isascii() or not text[match.start() - 1].isalnum():
-                yield match.start(), match.start() + len(_trim(match.group()))
-    if "://" in text:
-        for match in URL_PATTERNS["://"].finditer(text):
-            if scheme := SCHEME.search(text, max(match.start() - 10, 0), match.start()):
-                yield scheme.start(), match.start() + len(_trim(match.group()))
+    """The start and end of each URL and e-mail address. A later one may enclose an earlier."""
+    for clue, landmark, beginning in ADDRESSES:
+        if clue in text:
+            for match in landmark.finditer(text):
+                middle = match.start()
+                if found := beginning.search(text, max(middle - LOOK_BACK, 0), middle):
+                    yield found.start(), middle + len(_trim(match.group()))
 
 
 def _trim(url: str) -> str:
     """Drop the sentence's punctuation and brackets that were opened before the URL."""
     unopened = {right: url.count(right) - url.count(left) for left, right in ("()", "[]", "{}")}
     end = len(url)
-    while end > 3 and (url[end - 1] in URL_TAIL or unopened.get(url[end - 1], 0) > 0):
+    while end > 3 and (url[end - 1] in SENTENCE_PUNCTUATION or unopened.get(url[end - 1], 0) > 0):
         end -= 1
         if url[end] in unopened:
             unopened[url[end]] -= 1
     return url[:end]
 
 
-def force(cuts: numpy.ndarray, start: int, pieces: Sequence[str], between: int = TOKEN) -> None:
+def force(cuts: Array, start: int, pieces: Sequence[str], between: int = TOKEN) -> None:
     """Make these pieces of the text, from `start` on, come out as they are."""
     position = start
     for piece in pieces:

@@ -6,6 +6,7 @@ from itertools import compress
 
 import numpy
 
+from ..compiled import Array
 from .characters import ASK, CHARACTERS, JOIN, TOKEN, code_points, default_cuts
 from .classifier import FEATURES, classify, train_epoch, word_slot
 from .gaps import CONTEXT, CONTEXTS, PAIR, RUN, RUN_END, read
@@ -14,21 +15,19 @@ from .gaps import CONTEXT, CONTEXTS, PAIR, RUN, RUN_END, read
 # classifier if this share of its gaps differ from the commonest.
 MIN_PAIR_COUNT = 30
 OPEN_SHARE = 0.02
-MIN_EXC = 1
 FOLDS = 8
 ALL_FOLDS = 2**FOLDS - 1
 EPOCHS = 10
 RATE = 0.15
-TOLERANCE = 0.02
-DROP = 2
-SQ = 0.1
+TOLERANCE = 0.05
+INITIAL_SQUARES = 0.5
 PADDING = re.compile(r""" (?=[.,;:!?)\]"”»…](?: |$))|(?<=[(\[“«]) (?=\S)""")
 
 # A text, and the true cut before each of its characters.
-Example = tuple[str, numpy.ndarray]
+Example = tuple[str, Array]
 
 
-def _defaults() -> numpy.ndarray:
+def _defaults() -> Array:
     cuts, fixed = default_cuts()
     return numpy.stack([cuts, ~fixed]).astype(numpy.uint8)
 
@@ -38,12 +37,12 @@ class Segmenter:
     """Hash tables that hold no text. With no arguments, it cuts by the kinds of character."""
 
     # By pair of kinds: the usual cut, and whether it admits exceptions.
-    usual: numpy.ndarray = field(default_factory=_defaults)
-    exceptions: numpy.ndarray = field(default_factory=lambda: numpy.zeros(CONTEXTS, numpy.uint8))
-    known: numpy.ndarray = field(default_factory=lambda: numpy.zeros(1, numpy.uint8))
-    weights: numpy.ndarray = field(default_factory=lambda: numpy.zeros((1, 2), numpy.int8))
+    usual: Array = field(default_factory=_defaults)
+    exceptions: Array = field(default_factory=lambda: numpy.zeros(CONTEXTS, numpy.uint8))
+    known: Array = field(default_factory=lambda: numpy.zeros(1, numpy.uint8))
+    weights: Array = field(default_factory=lambda: numpy.zeros((1, 2), numpy.int8))
 
-    def cut(self, codes: numpy.ndarray) -> numpy.ndarray:
+    def cut(self, codes: Array) -> Array:
         """JOIN, TOKEN or WORD for each character of a text between two line breaks."""
         index, cuts = read(codes, CHARACTERS, self.usual, self.exceptions)
         scratch = numpy.empty((1, FEATURES), numpy.int32)
@@ -103,7 +102,7 @@ def _attach_punctuation(examples: list[Example]) -> list[Example]:
     return attached
 
 
-def _join(examples: list[Example]) -> tuple[numpy.ndarray, numpy.ndarray]:
+def _join(examples: list[Example]) -> tuple[Array, Array]:
     text = "".join(f"\n{text}" for text, _ in examples) + "\n"
     gap = numpy.array([JOIN], numpy.uint8)
     truth = numpy.concatenate([*(part for _, cuts in examples for part in (gap, cuts)), gap])
@@ -111,8 +110,8 @@ def _join(examples: list[Example]) -> tuple[numpy.ndarray, numpy.ndarray]:
 
 
 def _settle_easy_gaps(
-    folds: list[tuple[numpy.ndarray, numpy.ndarray]],
-) -> tuple[numpy.ndarray, numpy.ndarray]:
+    folds: list[tuple[Array, Array]],
+) -> tuple[Array, Array]:
     blank = Segmenter()
     usual, exceptions = blank.usual, blank.exceptions
     gaps = [
@@ -126,11 +125,11 @@ def _settle_easy_gaps(
     mixed = counts.max(axis=1) < (1 - OPEN_SHARE) * totals
     usual[0, learned] = numpy.where(mixed, ASK, counts.argmax(axis=1))[learned]
     odd = (usual[0, pairs] != truth) & (usual[0, pairs] != ASK) & (usual[1, pairs] == 1)
-    exceptions[:] = numpy.bincount(contexts[odd], minlength=CONTEXTS) >= MIN_EXC
+    exceptions[contexts[odd]] = True
     return usual, exceptions
 
 
-def _list_words(indexed: list[tuple[numpy.ndarray, numpy.ndarray, numpy.ndarray]]) -> numpy.ndarray:
+def _list_words(indexed: list[tuple[Array, Array, Array]]) -> Array:
     hashes = []
     for index, _, truth in indexed:
         starts = numpy.flatnonzero(truth)
@@ -144,13 +143,14 @@ def _list_words(indexed: list[tuple[numpy.ndarray, numpy.ndarray, numpy.ndarray]
     return known
 
 
-def _fit(features: numpy.ndarray, truth: numpy.ndarray, slots: int) -> numpy.ndarray:
+def _fit(features: Array, truth: Array, slots: int) -> Array:
     random = numpy.random.default_rng(0)
     weights = numpy.zeros((slots, 2), numpy.float32)
-    squares = numpy.full_like(weights, SQ)
+    squares = numpy.full_like(weights, INITIAL_SQUARES)
     for _ in range(EPOCHS):
         order = random.permutation(len(truth))
-        kept = numpy.bitwise_or.reduce(random.integers(2**FEATURES, size=(DROP, len(truth))))
+        # Each step drops an eighth of its features.
+        kept = numpy.bitwise_or.reduce(random.integers(2**FEATURES, size=(3, len(truth))))
         train_epoch(features, truth, order, kept, weights, squares, RATE, TOLERANCE)
     return numpy.rint(weights * (127 / max(abs(weights).max(), 1))).astype(numpy.int8)
 

@@ -1,0 +1,215 @@
+import pickle
+import zlib
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+import spacy
+import srsly
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from spacy.tokens import Doc
+from spacy.training import Example
+
+from spacy_dynoracle.errors import InputError
+from spacy_dynoracle.evaluation.examples import evaluate_examples
+from spacy_dynoracle.treebank.corpus import Corpus
+from spacy_dynoracle.treebank.multiword import get_multiwords, set_multiword, share_out
+
+CONFIG = {"nlp": {"tokenizer": {"@tokenizers": "spacy_dynoracle.Tokenizer.v1"}}}
+
+
+def blank(language="xx", **initialize):
+    return spacy.blank(language, config=CONFIG | {"initialize": {"tokenizer": initialize}})
+
+
+def trained(*texts, language="xx"):
+    """In the texts, | parts tokens, _ is a space inside one, and du=de+le is a multiword token."""
+    nlp = blank(language)
+    examples = []
+    for text in texts:
+        words, spaces, multiwords = [], [], []
+        for chunk in text.split():
+            for token in chunk.replace("_", " ").split("|"):
+                surface, _, forms = token.partition("=")
+                if forms:
+                    multiwords.append((len(words), surface, forms.split("+")))
+                words += share_out(surface, forms.split("+"))
+            spaces += [False] * (len(words) - len(spaces) - 1) + [True]
+        doc = Doc(nlp.vocab, words, spaces)
+        for multiword in multiwords:
+            set_multiword(doc, *multiword)
+        examples.append(Example(doc, doc))
+    nlp.initialize(lambda: examples * 20)
+    return nlp
+
+
+def forms(doc):
+    return [token._.form for token in doc]
+
+
+@pytest.fixture(scope="module")
+def mixed():
+    return trained(
+        "près du=de+le port|, à=a+a 20_000 km|.",
+        "I don't=do+n't know Mr. Li|.",
+        "私|は|東京|に|行く|。",
+        "chủ_tịch nói quan_trọng",
+    )
+
+
+def test_untrained_it_cuts_by_kinds_of_character():
+    doc = blank()("Well... it's (really) 3.5 km, naïve\u00adly.")
+    assert "|".join(forms(doc)) == "Well|...|it's|(|really|)|3.5|km|,|naïve\u00adly|."
+
+
+@pytest.mark.parametrize(
+    "expected",
+    ["I|do|n't|know|Mr.|Li|.", "près|de|le|port|,|20 000|km", "私|は|東京|に|行く", "chủ tịch|nói"],
+)
+def test_it_learns_the_treebanks_words(mixed, expected):
+    surfaces = {"o|n": "on", "de|le": "du", "|.": ".", "|,": ","}
+    text = expected
+    for words, surface in surfaces.items():
+        text = text.replace(words, surface)
+    doc = mixed(text.replace("|", "" if "私" in text else " "))
+    assert forms(doc) == expected.split("|")
+
+
+def test_a_surface_shorter_than_its_words_is_one_token(mixed):
+    doc = mixed("à port")
+    assert [token.text for token in doc] == ["à", "port"]
+    assert get_multiwords(doc) == [(0, 1, "à", ("a", "a"))]
+    assert not get_multiwords(mixed("voilà"))
+
+
+def test_expansions_carry_over_to_unseen_words():
+    nlp = trained(*(f"{stem}ndolo={stem}ndo+el casa" for stem in ("ha", "come", "ve", "da", "lee")))
+    assert forms(nlp("mirandolo casa")) == ["mirando", "el", "casa"]
+
+
+def test_a_treebank_with_spaces_around_punctuation_still_teaches_to_detach_it():
+    nlp = trained("ông TP. Huế nói , đi .", "bà TP. Vinh về ( mai ) .", "em đi , anh về .")
+    assert forms(nlp("anh nói, em đi.")) == ["anh", "nói", ",", "em", "đi", "."]
+
+
+@pytest.mark.parametrize(
+    "whole",
+    [
+        "https://example.org/a-b_(c)?d=1&e=f#g",
+        "www.example.fr/été",
+        "docs.example.com/a-b",
+        "first.last+tag@mail.example.co.uk",
+        "1,234,567.89",
+        "👩🏽‍🚀",
+        "👨‍👩‍👧",
+        "❤️",
+        "🇫🇷",
+        "1️⃣",
+    ],
+)
+@pytest.mark.parametrize("frame", ["{}", "see ({}).", "私は{}に行く", "🇯🇵{}😀"])
+def test_addresses_numbers_and_emoji_stay_whole(mixed, whole, frame):
+    for nlp in (mixed, blank()):
+        assert whole in forms(nlp(frame.format(whole)))
+
+
+def test_whitespace_is_treated_as_spacy_does(mixed):
+    text = "  km  km\n\nkm \tkm\u00a0\u00a0km \n"
+    assert forms(mixed(text)) == [token.text for token in spacy.blank("xx")(text)]
+    assert forms(mixed("chủ\ntịch")) == ["chủ", "\n", "tịch"]
+
+
+PIECES = ["du", "don't", "à", " ", "\n", "\0", "\u200d", "🇫", "www.", "://", "@a.com", "1", ".", "́"]
+
+
+@settings(derandomize=True, deadline=None, max_examples=300)
+@given(st.lists(st.sampled_from(PIECES) | st.text(max_size=3)).map("".join))
+def test_any_text_is_kept(mixed, text):
+    doc = mixed(text)
+    assert doc.text == text
+    assert all(token.is_space or token.text == token.text.strip() for token in doc)
+    assert all(doc[start:end].text == surface for start, end, surface, _ in get_multiwords(doc))
+
+
+@pytest.mark.parametrize("unit", ["a", "東", "a@", "www.", "a.com/", ")", "du'", " "])
+def test_long_text_without_spaces(mixed, unit):
+    text = unit * (100_000 // len(unit))
+    assert mixed(text).text == text
+
+
+def test_an_endless_multiword_token_becomes_plain_tokens():
+    doc = trained("ababab=ab+ab+ab c")("ab" * 200)
+    assert len(doc) > 12
+    assert not doc.user_data
+
+
+def test_special_cases():
+    nlp = blank(special_cases={"C++": ["C++"], "zum": ["zu", "dem"], "東京": ["東", "京"]})
+    nlp.initialize()
+    nlp.tokenizer.add_special_case("gimme", [{"ORTH": "gim", "NORM": "give"}, {"ORTH": "me"}])
+    nlp.tokenizer.add_special_case("New York", ["New York"])
+    doc = blank().from_bytes(nlp.to_bytes())("gimme C++, zum New York zumal www.zum.de 大東京")
+    assert "|".join(forms(doc)) == "gim|me|C++|,|zu|dem|New York|zumal|www.zum.de|大|東|京"
+    assert doc[0].norm_ == "give"
+    assert [each.surface for each in get_multiwords(doc)] == ["zum"]
+
+
+@pytest.mark.parametrize("words", [[], "ab", ["b"], ["a", ""], [{"LEMMA": "ab"}], [1], ["a ", "b"]])
+def test_a_bad_special_case_is_refused(words):
+    with pytest.raises(InputError, match="special case 'ab'"):
+        blank().tokenizer.add_special_case("ab", words)
+
+
+def test_saving_pickling_and_threads_change_nothing(mixed, tmp_path):
+    text = "près du port, I don't know 私は東京に行く"
+    expected = forms(mixed(text))
+    mixed.to_disk(tmp_path)
+    for copy in (spacy.load(tmp_path), pickle.loads(pickle.dumps(mixed))):
+        assert forms(copy(text)) == expected
+    with ThreadPoolExecutor(4) as pool:
+        assert all(forms(doc) == expected for doc in pool.map(mixed, [text] * 50))
+    assert all(forms(doc) == expected for doc in mixed.pipe([text] * 2, n_process=2))
+
+
+def test_training_is_deterministic_and_stores_no_words():
+    first, second = (trained("wombat|, don't=do+n't|.").tokenizer.to_bytes() for _ in range(2))
+    assert first == second
+    assert b"wombat" not in zlib.decompress(first)
+
+
+def test_learn_false_keeps_a_copied_tokenizer(mixed):
+    nlp = blank(learn=False)
+    nlp.tokenizer.from_bytes(mixed.tokenizer.to_bytes())
+    nlp.initialize()
+    assert forms(nlp("près du port")) == ["près", "de", "le", "port"]
+
+
+def test_bad_stored_data_is_an_input_error(mixed):
+    data = mixed.tokenizer.to_bytes()
+    fields = srsly.msgpack_loads(zlib.decompress(data))
+    short_table = fields | {"segmenter": fields["segmenter"] | {"exceptions": b"\0"}}
+    foreign = spacy.blank("xx").tokenizer.to_bytes()
+    for bad in (b"", data[:-9], foreign, zlib.compress(srsly.msgpack_dumps(short_table))):
+        with pytest.raises(InputError, match="truncated"):
+            blank().tokenizer.from_bytes(bad)
+    with pytest.raises(InputError, match="upgrade"):
+        blank().tokenizer.from_bytes(zlib.compress(srsly.msgpack_dumps(fields | {"format": 99})))
+
+
+@pytest.mark.parametrize("language", ["ja", "ko", "th", "vi", "zh"])
+def test_no_language_needs_an_extra_package(language, tmp_path):
+    trained("私|は|行く", language=language).to_disk(tmp_path)
+    assert forms(spacy.load(tmp_path)("私は行く")) == ["私", "は", "行く"]
+
+
+@pytest.mark.parametrize(
+    ("treebank", "target"),
+    [("French-Sequoia", 0.99), ("Turkish-IMST", 0.97), ("Vietnamese-VTB", 0.85)],
+)
+def test_words_f1_on_real_treebanks(ud_dir, treebank, target):
+    train, dev = (
+        next(ud_dir.glob(f"**/UD_{treebank}/*{part}.conllu")) for part in ("train", "dev")
+    )
+    nlp = blank()
+    nlp.initialize(lambda: Corpus(train, gold_words=True)(nlp))
+    assert evaluate_examples(list(Corpus(dev)(nlp))).score("Words").f1 >= target
