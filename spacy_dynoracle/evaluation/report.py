@@ -85,7 +85,7 @@ def _plot(scores: dict[str, Score], width: float) -> str:
             heights = [100 * getattr(score, name) for score in scores.values()]
             places = [i + shift for i in range(len(scores))]
             axes.bar(places, heights, width=0.4, color=colour, label=name)
-        slanted = {"rotation": 45, "ha": "right"} if len(scores) > 8 else {}
+        slanted: dict[str, Any] = {"rotation": 45, "ha": "right"} if len(scores) > 8 else {}
         axes.set_xticks(range(len(scores)), list(scores), **slanted)
         axes.set(ylim=(0, 100), ylabel="labelled, %")
         figure.legend(loc="outside upper right", ncols=2, frameon=False)

@@ -47,10 +47,9 @@ def plot_results(results: Results, path: str | Path) -> None:
             is_baseline = name == results["baseline"]
             axes.scatter(*point, s=70, color="#7b8594" if is_baseline else "#2b6ca3", zorder=2)
             label = f"{name}\n{point[1]:.1f} LAS, {point[0]:,.0f} words/s"
-            axes.annotate(label, point, (0, 9), textcoords="offset points", ha="center", size=9)
-        axes.margins(x=0.3, y=0.3)
-        # Labels are centred on their points, so the slowest needs room on its left too.
-        axes.set_xlim(left=min(0, axes.get_xlim()[0] * 0.5))
+            axes.annotate(label, point, (-4, 9), textcoords="offset points", size=9)
+        axes.margins(y=0.3)
+        axes.set_xlim(0, 1.45 * axes.dataLim.x1)  # Room for the fastest pipeline's label.
         axes.xaxis.set_major_formatter("{x:,.0f}")
         axes.set_xlabel("Words per second from raw text, one core")
         axes.set_ylabel("LAS from gold words, %")
