@@ -14,6 +14,7 @@ from spacy_transformers.data_classes import FullTransformerBatch, WordpieceBatch
 from spacy_transformers.layers import TransformerModel
 from thinc.types import Ragged
 
+from spacy_dynoracle.errors import InputError
 from spacy_dynoracle.layers.transformer_shim import TuningShim
 
 # The start of a URL or a row of dashes says all that the parser needs.
@@ -104,4 +105,4 @@ def shorten(words: list[list[int]], room: int) -> list[list[int]]:
     for limit in range(MAX_PIECES_PER_WORD, 0, -1):
         if sum(min(len(word), limit) for word in words) <= room:
             return [word[:limit] for word in words]
-    raise ValueError(f"The transformer reads {room} words at most; lower get_spans.window.")
+    raise InputError(f"the transformer reads {room} words at most: lower get_spans.window")

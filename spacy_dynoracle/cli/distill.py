@@ -1,0 +1,64 @@
+"""`dynoracle distill`: from a slow, accurate pipeline and raw text to a fast one."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from spacy_dynoracle.cli.train import CONTEXT_SETTINGS
+
+__all__ = ["CONTEXT_SETTINGS", "distill"]
+
+
+def distill(
+    context: typer.Context,
+    teacher: Annotated[str, typer.Argument(help="The teacher's folder or package name.")],
+    text: Annotated[
+        Path, typer.Argument(help="Raw text: a file, a folder of .txt files, or - (stdin).")
+    ],
+    train: Annotated[Path, typer.Argument(help="The gold treebank.")],
+    dev: Annotated[Path, typer.Argument(help="Gold data to pick the best checkpoint with.")],
+    output: Annotated[
+        Path, typer.Option("--output", "-o", help="Folder for the labelled text and the student.")
+    ],
+    preset: Annotated[
+        str, typer.Option(help="The student: default, fast, or a config based on either.")
+    ] = "default",
+    lang: Annotated[str | None, typer.Option(help="Language code, as for `train`.")] = None,
+    passes: Annotated[int, typer.Option(help="How often the student reads the text.")] = 10,
+    gold_share: Annotated[
+        float, typer.Option(help="The share of the student's words that come from TRAIN.")
+    ] = 0.2,
+    processes: Annotated[int, typer.Option(min=1, help="Processes that label the text.")] = 1,
+    gpu_id: Annotated[
+        int, typer.Option("--gpu-id", "-g", help="GPU for the teacher; -1 for CPU.")
+    ] = -1,
+) -> None:
+    """Label raw text with a teacher, and train a student on that and on the gold treebank.
+
+    The student goes to OUTPUT/model-best. Run the same command again to resume. Settings of the
+    student's config can be overridden as with `spacy train`: --SECTION.NAME VALUE.
+
+    \b
+    Examples:
+      dynoracle distill teacher/model-best raw.txt train.conllu dev.conllu -o student
+      dynoracle distill teacher/model-best texts/ train.conllu dev.conllu -o small --preset fast
+    """
+    from spacy.cli._util import parse_config_overrides
+
+    from spacy_dynoracle.experiments import distillation
+
+    distillation.distill(
+        teacher,
+        text,
+        train,
+        dev,
+        output,
+        preset=preset,
+        lang=lang,
+        passes=passes,
+        gold_share=gold_share,
+        processes=processes,
+        overrides=parse_config_overrides(context.args),
+        gpu_id=gpu_id,
+    )

@@ -1,0 +1,139 @@
+"""The student's half: ordinary training, on a stream of the teacher's trees and the gold ones."""
+
+import hashlib
+import math
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, TextIO
+
+import srsly
+from spacy.language import Language
+from spacy.training.initialize import init_nlp
+from thinc.api import Config, require_cpu, require_gpu
+
+from spacy_dynoracle.errors import InputError
+from spacy_dynoracle.experiments import training
+from spacy_dynoracle.experiments.distillation.labelling import label
+from spacy_dynoracle.experiments.distillation.mixture import WORDS_KEY, check_share
+from spacy_dynoracle.files import list_files, read_lines
+from spacy_dynoracle.pipeline.loading import load_pipeline
+from spacy_dynoracle.pipeline.training import STREAMED_BATCH_WORDS
+
+# With plenty of data the student needs less dropout, keeps its embedding rows for words that
+# recur, and need not wait for an epoch to explore.
+STUDENT_SETTINGS = {
+    "training.dropout": 0.05,
+    "training.eval_frequency": 1000,
+    "components.tok2vec.model.min_count": 5,
+    "components.parser.explore_after": 0,
+}
+RUN_KEY = "distillation_run"
+
+
+def distill(
+    teacher: str | Path,
+    text: str | Path,
+    train: str | Path,
+    dev: str | Path,
+    output: str | Path,
+    *,
+    preset: str | Path = "default",
+    lang: str | None = None,
+    passes: int = 10,
+    gold_share: float = 0.2,
+    processes: int = 1,
+    overrides: Mapping[str, Any] | None = None,
+    gpu_id: int = -1,
+    log: TextIO | None = None,
+) -> Path:
+    """Label `text` with `teacher`, train a student, and return the path of `output/model-best`.
+
+    The student reads the labelled text `passes` times, and `gold_share` of the words that it
+    sees come from `train`. Called again after an interruption, it goes on where it stopped.
+    """
+    check_share(gold_share)
+    if passes < 1:
+        raise InputError(f"passes must be at least 1, not {passes}")
+    if processes > 1 and gpu_id >= 0:
+        raise InputError("label either on a GPU or in several processes")
+    folder, progress = Path(output), log or sys.stderr
+    overrides = {**STUDENT_SETTINGS, **(overrides or {})}
+    if "training.max_epochs" in overrides:
+        raise InputError("a student's length is set by --passes or --training.max_steps")
+
+    def initialize(config: Config, use_gpu: int) -> Language:
+        # The student comes first, so that a bad setting is not found after hours of labelling.
+        # It is initialised on gold alone, and its tokenizer and lemmatizer learn only then.
+        require_cpu()
+        student = init_nlp(config)
+        if use_gpu >= 0:
+            require_gpu(use_gpu)
+        labelled = label(teacher, Path(text), folder, processes=processes, log=progress)
+        require_cpu()
+        _stream_from(student, labelled, passes, gold_share)
+        student.meta[RUN_KEY] = _identify_run(student.config, [Path(train), labelled])
+        return _resume(student, folder / training.UNFINISHED / training.LAST, progress)
+
+    settings: dict[str, Any] = {"preset": preset, "lang": lang, "gpu_id": gpu_id, "log": progress}
+    return training.train(
+        train, dev, folder, overrides=overrides, initialize=initialize, **settings
+    )
+
+
+def _stream_from(student: Language, labelled: Path, passes: int, gold_share: float) -> None:
+    """Put the mixture in the place of the training corpus, and plan the number of steps."""
+    corpora, settings = student.config["corpora"], student.config["training"]
+    corpora["train"] = {
+        "@readers": "spacy_dynoracle.Mixture.v1",
+        "gold": corpora["train"],
+        "labelled": str(labelled),
+        "gold_share": gold_share,
+    }
+    settings["max_epochs"] = -1
+    if not settings["max_steps"]:
+        words = passes * _count_words(labelled) / (1 - gold_share)
+        settings["max_steps"] = math.ceil(words / _batch_words(settings))
+    _space_checkpoints(settings)
+
+
+def _batch_words(settings: dict[str, Any]) -> int:
+    return settings["batcher"].get("words") or STREAMED_BATCH_WORDS
+
+
+def _space_checkpoints(settings: dict[str, Any]) -> None:
+    """The last step must be one that is scored, or its weights could not become the best."""
+    count = math.ceil(settings["max_steps"] / settings["eval_frequency"])
+    settings["eval_frequency"] = math.ceil(settings["max_steps"] / count)
+    settings["max_steps"] = count * settings["eval_frequency"]
+
+
+def _count_words(labelled: Path) -> int:
+    lines = (line for file in list_files(labelled, [".conllu"]) for line in read_lines(file))
+    return sum(line.partition("\t")[0].isdecimal() for line in lines)
+
+
+def _identify_run(config: Config, sources: list[Path]) -> str:
+    digest = hashlib.sha256(config.to_str().encode())
+    for source in sources:
+        for file in list_files(source, [".conllu", ".spacy"]):
+            digest.update(file.read_bytes())
+    return digest.hexdigest()
+
+
+def _resume(student: Language, checkpoint: Path, log: TextIO) -> Language:
+    """The checkpoint, set to run the remaining steps, if it is from this very run."""
+    meta = srsly.read_json(checkpoint / "meta.json") if (checkpoint / "meta.json").exists() else {}
+    if meta.get(RUN_KEY) != student.meta[RUN_KEY]:
+        return student
+    settings = student.config["training"]
+    steps = max(settings["max_steps"] - meta.get(WORDS_KEY, 0) // _batch_words(settings), 1)
+    remaining = steps / settings["max_steps"]
+    print(f"Resuming from {checkpoint}: {remaining:.0%} of the training remains", file=log)
+    settings["max_steps"] = steps
+    # The rate falls linearly, so this continues the same line.
+    settings["optimizer"]["learn_rate"] *= remaining
+    _space_checkpoints(settings)
+    resumed = load_pipeline(checkpoint)
+    resumed.config = student.config
+    return resumed
