@@ -4,6 +4,7 @@ A module may set CONTEXT_SETTINGS, for example to accept spaCy's config override
 """
 
 import functools
+import gc
 import importlib
 import pkgutil
 import signal
@@ -59,4 +60,5 @@ def _with_short_errors(command: Callable[..., Any]) -> Callable[..., None]:
 def main() -> None:
     # Unwind on `kill` as on Ctrl-C, so that temporary files and workers are cleaned up.
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+    gc.set_threshold(100_000)  # Words hold no cycles, and collections would keep rescanning them.
     create_app()(prog_name="dynoracle")

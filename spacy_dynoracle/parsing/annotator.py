@@ -1,12 +1,15 @@
 """From a batch of sentences or passages, through a pipeline, to annotated sentences."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
+from itertools import islice
+from operator import attrgetter
 from typing import Any
 
+from spacy.attrs import IDX
 from spacy.language import Language
-from spacy.tokens import Doc, Token
+from spacy.tokens import Doc
 
 from spacy_dynoracle.errors import InputError
 from spacy_dynoracle.files import error_at
@@ -14,7 +17,7 @@ from spacy_dynoracle.parsing.chunks import Passage
 from spacy_dynoracle.parsing.fill import keep_given, set_constraints
 from spacy_dynoracle.treebank import Sentence, Word
 from spacy_dynoracle.treebank.docs import (
-    doc_to_words,
+    docs_to_columns,
     root_label_of,
     split_sentences,
     words_to_doc,
@@ -30,12 +33,18 @@ class Annotator:
     fill: bool = False
     confidence: bool = False
 
+    def __post_init__(self) -> None:
+        self._root_label = root_label_of(self.nlp)  # Once: spaCy rebuilds `meta` at each access.
+
     def parse_passages(self, passages: Sequence[Passage]) -> list[Sentence]:
         """The sentences in the passages, with `newpar` and `text` comments."""
+        if not passages:
+            return []
         sentences: list[Sentence] = []
-        docs = self.nlp.pipe(passage.text for passage in passages)
+        docs = list(self.nlp.pipe(passage.text for passage in passages))
+        all_words = map(Word, *docs_to_columns(docs, self._root_label).values())
         for passage, doc in zip(passages, docs, strict=True):
-            words = doc_to_words(doc, root_label_of(self.nlp))
+            words = list(islice(all_words, len(doc)))
             self._add_confidence(doc, words)
             found = split_sentences(doc, words)
             if passage.starts_paragraph:
@@ -48,17 +57,20 @@ class Annotator:
 
     def parse_sentences(self, sentences: Sequence[Sentence]) -> list[Sentence]:
         """Copies of the sentences in which the predicted columns are replaced."""
+        if not sentences:
+            return []
         docs = self._run(sentences)
-        predicted = [doc_to_words(doc, root_label_of(self.nlp)) for doc in docs]
-        unpredicted = _unpredicted_columns(docs, predicted)
+        columns: dict[str, Iterable[Any]] = {}
+        given = [word for sentence in sentences for word in sentence.words]
+        predicted = _predicted_columns(docs, self._root_label)
+        for field in fields(Word):
+            columns[field.name] = predicted.get(field.name) or map(attrgetter(field.name), given)
+        all_words = map(Word, *columns.values())
         results = []
-        for sentence, doc, words in zip(sentences, docs, predicted, strict=True):
-            if len(words) != len(sentence.words):
+        for sentence, doc in zip(sentences, docs, strict=True):
+            if len(doc) != len(sentence.words):
                 raise error_at(sentence.source, sentence.line, "the pipeline changed the words")
-            for word, given in zip(words, sentence.words, strict=True):
-                word.form, word.deps, word.misc = given.form, given.deps, given.misc
-                for column in unpredicted:
-                    setattr(word, column, getattr(given, column))
+            words = list(islice(all_words, len(doc)))
             self._add_confidence(doc, words)
             if self.fill:
                 keep_given(sentence, words)
@@ -84,12 +96,11 @@ class Annotator:
     def _add_confidence(self, doc: Doc, words: list[Word]) -> None:
         if not self.confidence:
             return
-        names = [pair for pair in _CONFIDENCE_NAMES.items() if Token.has_extension(pair[0])]
         found = False
-        for token, word in zip(doc, words, strict=True):
-            extensions = token._
-            for extension, name in names:
-                if (value := extensions.get(extension)) is not None:
+        for offset, word in zip(doc.to_array(IDX).tolist(), words, strict=True):
+            for extension, name in _CONFIDENCE_NAMES.items():
+                key: Any = ("._.", extension, offset, None)  # Where `token._` keeps its values.
+                if (value := doc.user_data.get(key)) is not None:
                     remove_misc(word, name)
                     add_misc(word, f"{name}={value:.3f}")
                     found = True
@@ -97,18 +108,19 @@ class Annotator:
             raise InputError("the pipeline gives no confidence; see its `confidence` setting")
 
 
-def _unpredicted_columns(docs: list[Doc], predicted: list[list[Word]]) -> list[str]:
+def _predicted_columns(docs: list[Doc], root_label: str) -> dict[str, list[Any]]:
     """Judged on the whole batch, so that gold never stands in for one word's missing prediction."""
-    columns = [
-        column
-        for column in ("lemma", "upos", "xpos", "deprel")
-        if all(getattr(word, column) == UNKNOWN for words in predicted for word in words)
+    columns = docs_to_columns(docs, root_label)
+    names = [
+        name
+        for name in ("lemma", "upos", "xpos", "deprel")
+        if any(value != UNKNOWN for value in columns[name])
     ]
-    if "deprel" in columns:
-        columns.append("head")
-    if not any(doc.has_annotation("MORPH") for doc in docs):  # "_" is a prediction in FEATS.
-        columns.append("feats")
-    return columns
+    if "deprel" in names:
+        names.append("head")
+    if any(doc.has_annotation("MORPH") for doc in docs):  # "_" is a prediction in FEATS.
+        names.append("feats")
+    return {name: columns[name] for name in names}
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """Where chunks are parsed: in this process, in local processes or on a Ray cluster."""
 
+import gc
 import logging
 import multiprocessing
 import os
@@ -62,7 +63,7 @@ def start_workers(job: Job, processes: int, ray: str | None) -> AbstractContextM
 @contextmanager
 def _local_processes(job: Job, count: int) -> Iterator[Workers]:
     context = multiprocessing.get_context("spawn")
-    pool = ProcessPoolExecutor(count, context, initializer=_prepare_local_worker)
+    pool = ProcessPoolExecutor(count, context, _prepare_local_worker, gc.get_threshold())
     try:
         yield Workers(
             lambda chunk: pool.submit(parse_in_worker, job, chunk).result,
@@ -74,11 +75,12 @@ def _local_processes(job: Job, count: int) -> Iterator[Workers]:
         pool.shutdown(cancel_futures=True)
 
 
-def _prepare_local_worker() -> None:
+def _prepare_local_worker(*gc_thresholds: int) -> None:
     import numpy  # noqa: F401  (BLAS must be loaded before it can be limited.)
     from threadpoolctl import threadpool_limits
 
     threadpool_limits(1)
+    gc.set_threshold(*gc_thresholds)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # On Ctrl-C the parent shuts the pool down.
     threading.Thread(target=_exit_with_parent, daemon=True).start()
 

@@ -1,13 +1,18 @@
 import copy
 import re
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 import spacy
+from spacy.util import fix_random_seed
 
 from spacy_dynoracle.errors import InputError
 from spacy_dynoracle.parsing import chunks, parse, parse_sentences
 from spacy_dynoracle.treebank import Word, format_sentence, read_sentences, read_treebank
+from spacy_dynoracle.treebank.corpus import Corpus
+
+ODD = Path(__file__).parent.parent / "treebank" / "odd.conllu"
 
 
 def bare(sentence):
@@ -40,15 +45,14 @@ def test_gold_annotation_is_never_read(nlp, gold):
     assert gold == untouched
 
 
-def test_everything_else_is_kept(nlp, request, tmp_path):
-    odd = request.path.parent.parent / "treebank" / "odd.conllu"
-    parse(nlp, odd, tmp_path / "out")
-    for given, parsed in zip(read_treebank(odd), read_treebank(tmp_path / "out"), strict=True):
+def test_everything_else_is_kept(nlp, tmp_path):
+    parse(nlp, ODD, tmp_path / "out")
+    for given, parsed in zip(read_treebank(ODD), read_treebank(tmp_path / "out"), strict=True):
         assert bare(parsed) == bare(given)
         assert [word.deps for word in parsed.words] == [word.deps for word in given.words]
         assert_tree(parsed)
-    parse(spacy.blank("xx"), odd, tmp_path / "out")
-    assert (tmp_path / "out").read_bytes() == odd.read_bytes()
+    parse(spacy.blank("xx"), ODD, tmp_path / "out")
+    assert (tmp_path / "out").read_bytes() == ODD.read_bytes()
 
 
 def test_errors_in_later_chunks_have_the_right_line(nlp, gold_file, tmp_path, monkeypatch):
@@ -119,3 +123,26 @@ def test_confidence_is_added_to_misc_once(nlp, gold):
         assert re.fullmatch(kept + r"DepConfidence=[01]\.\d+\|TagConfidence=[01]\.\d+", word.misc)
     with pytest.raises(InputError, match="no confidence"):
         list(parse_sentences(spacy.blank("xx"), gold, confidence=True))
+
+
+def test_conll_x_is_learned_and_written_back():
+    sentence = list(read_treebank(ODD))[1]
+    nlp = spacy.blank("xx")
+    nlp.add_pipe("dynoracle_tagger")
+    nlp.add_pipe("dynoracle_parser")
+    corpus = Corpus([sentence], gold_words=True)
+    fix_random_seed(0)
+    optimizer = nlp.initialize(lambda: corpus(nlp))
+    for _ in range(100):
+        nlp.update(list(corpus(nlp)), sgd=optimizer)
+    assert list(parse_sentences(nlp, [bare(sentence)])) == [sentence]
+
+
+def test_the_parsers_refusal_gets_the_line_of_its_sentence(gold):
+    nlp = spacy.blank("xx")
+    nlp.add_pipe("dynoracle_parser", config={"system": "arc-hybrid"})
+    nlp.initialize(lambda: Corpus(gold[:2])(nlp))
+    fine, crossing = with_arcs("_ _", "_ _", "0 _"), with_arcs("3 _", "0 _", "2 _")
+    crossing[0].line = 9
+    with pytest.raises(InputError, match="given, line 9: "):
+        list(parse_sentences(nlp, fine * 2 + crossing + fine, fill=True))

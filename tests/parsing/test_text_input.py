@@ -77,8 +77,8 @@ def test_a_growing_vocabulary_is_dropped_without_a_trace(pipeline_dir, text, tmp
     load = spacy.load
     monkeypatch.setattr(spacy, "load", lambda name: loads.append(name) or load(name))
     monkeypatch.setattr(chunks, "CHUNK_CHARACTERS", len(text) // 2)
-    monkeypatch.setattr(job, "MAX_NEW_STRINGS", 10)
-    content = text.replace("\n", "\n\n") + "More."
+    monkeypatch.setattr(job, "MAX_NEW_STRINGS", 0)
+    content = text.replace("\n", " unheard-of-zyxxy\n\n")
     (tmp_path / "in").write_text(content, encoding="utf-8")
     parse(pipeline_dir, tmp_path / "in", tmp_path / "out")
     assert len(loads) > 1

@@ -1,6 +1,8 @@
 """Docs to sentences. Tokens are read as arrays: Token objects would cost as much as parsing."""
 
+from collections.abc import Callable, Sequence
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from spacy.attrs import DEP, HEAD, LEMMA, MORPH, ORTH, POS, SENT_START, SPACY, TAG
@@ -22,6 +24,8 @@ from spacy_dynoracle.treebank.sentence import (
     add_misc,
 )
 
+_ATTRIBUTES = [ORTH, LEMMA, POS, TAG, MORPH, DEP, HEAD]
+
 
 def doc_to_sentences(doc: Doc, root_label: str = UD_ROOT) -> list[Sentence]:
     """The Doc's sentences with a `text` comment and spacing. Whitespace tokens are left out."""
@@ -30,24 +34,43 @@ def doc_to_sentences(doc: Doc, root_label: str = UD_ROOT) -> list[Sentence]:
 
 def doc_to_words(doc: Doc, root_label: str = UD_ROOT) -> list[Word]:
     """One word for each token, numbered through the whole Doc."""
-    strings = doc.vocab.strings
-    values = doc.to_array([ORTH, LEMMA, POS, TAG, MORPH, DEP, HEAD])
-    offsets = values[:, -1].astype(np.int64).tolist()
-    words = []
-    for index, (orth, lemma, pos, tag, morph, dep, _) in enumerate(values.tolist()):
-        label = strings[dep]
-        if not label:
-            head, label = None, UNKNOWN
-        elif not offsets[index]:
-            head, label = 0, root_label
-        elif label.startswith(EXTRA_ROOT):
-            head, label = 0, label.removeprefix(EXTRA_ROOT)
+    return list(map(Word, *docs_to_columns([doc], root_label).values()))
+
+
+def docs_to_columns(docs: Sequence[Doc], root_label: str) -> dict[str, list[Any]]:
+    """The columns ID to DEPREL, in order, for the tokens of Docs that share a vocabulary."""
+    strings = docs[0].vocab.strings
+    values = np.concatenate([doc.to_array(_ATTRIBUTES) for doc in docs])
+    orths, lemmas, pos, tags, morphs, deps = values[:, :-1].T.tolist()
+    ids = [id_ for doc in docs for id_ in range(1, len(doc) + 1)]
+    heads: list[int | None] = (values[:, -1].astype(np.int64) + ids).tolist()
+    labels = _decode(deps, strings.__getitem__)
+    is_special = _decode(labels, lambda label: not label or label.startswith(EXTRA_ROOT))
+    for index in np.flatnonzero(np.logical_or(is_special, values[:, -1] == 0)).tolist():
+        if not labels[index]:
+            heads[index], labels[index] = None, UNKNOWN
+        elif heads[index] == ids[index]:
+            heads[index], labels[index] = 0, root_label
         else:
-            head = index + 1 + offsets[index]
-        upos, feats = decode_tags(pos, strings[morph])
-        lemma, xpos = strings[lemma].strip() or UNKNOWN, strings[tag] or UNKNOWN
-        words.append(Word(index + 1, strings[orth], lemma, upos, xpos, feats, head, label))
-    return words
+            heads[index], labels[index] = 0, labels[index].removeprefix(EXTRA_ROOT)
+    analyses = _decode(
+        list(zip(pos, morphs, strict=True)), lambda k: decode_tags(k[0], strings[k[1]])
+    )
+    return {
+        "id": ids,
+        "form": _decode(orths, strings.__getitem__),
+        "lemma": _decode(lemmas, lambda key: strings[key].strip() or UNKNOWN),
+        "upos": [upos for upos, _ in analyses],
+        "xpos": _decode(tags, lambda key: strings[key] or UNKNOWN),
+        "feats": [feats for _, feats in analyses],
+        "head": heads,
+        "deprel": labels,
+    }
+
+
+def _decode(keys: list[Any], decode: Callable[[Any], Any]) -> list[Any]:
+    """Map the keys, decoding each distinct one once."""
+    return list(map({key: decode(key) for key in set(keys)}.__getitem__, keys))
 
 
 def split_sentences(doc: Doc, words: list[Word]) -> list[Sentence]:
