@@ -12,6 +12,8 @@ vars:
   lang: ""
   preset: "default"
   gpu: -1
+  # The wheel is named LANG_PACKAGE-VERSION. `spacy package` fails if PACKAGE starts with LANG_.
+  package: "dynoracle_${vars.preset}"
   version: "0.1.0"
   # Where the treebanks are cloned from, and where they are read: a local folder needs no download.
   repositories: "https://github.com/UniversalDependencies"
@@ -97,7 +99,7 @@ commands:
     script:
       - >-
         python -m spacy package training/${vars.name}/model-best packages
-        --name ${vars.name} --version ${vars.version} --build wheel --force
+        --name ${vars.package} --version ${vars.version} --build wheel --force
     deps: ["training/${vars.name}/model-best"]
 
   - name: demo-train
@@ -106,8 +108,7 @@ commands:
       - >-
         python -m spacy_dynoracle train
         assets/sample/en_sample-ud-train.conllu assets/sample/en_sample-ud-dev.conllu
-        --output training/demo --training.max_epochs 30 --training.batcher.words 200
-        --training.eval_frequency 50
+        --output training/demo --training.eval_frequency 100
 
   - name: demo-evaluate
     help: "Score the demo's pipeline on the sample's test set, from raw text"

@@ -9,6 +9,7 @@ from typing import Any
 
 import spacy
 from catalogue import RegistryError
+from spacy.language import DEFAULT_CONFIG
 from thinc.api import Config, ConfigValidationError
 
 from spacy_dynoracle.errors import InputError
@@ -16,8 +17,8 @@ from spacy_dynoracle.errors import InputError
 PRESETS = Path(__file__).parent.parent / "configs"
 ANY_LANGUAGE = "xx"
 UD_FILE_NAME = re.compile(r"([a-z]{2,3})(_\w+)?-ud-")
-# These sections only hold variables, so spaCy accepts a misspelt name there and ignores it.
-VARIABLE_SECTIONS = ("paths", "system", "vars")
+# spaCy starts the message of each of its own errors with a code.
+SPACY_ERROR = re.compile(r"\[E\d+\] ")
 
 
 def preset_names() -> list[str]:
@@ -37,8 +38,10 @@ def load_preset(preset_or_path: str | Path, overrides: Mapping[str, Any] | None 
         text = path.read_text(encoding="utf-8-sig")
         original = spacy.util.load_config_from_str(text)
         for name in overrides:
+            # spaCy checks the arguments of functions, but ignores a misspelt plain setting.
             section, _, key = name.partition(".")
-            if section in VARIABLE_SECTIONS and key not in original.get(section, {}):
+            known = {*original.get(section, ()), *DEFAULT_CONFIG.get(section, ())}
+            if "." not in key and key not in known:
                 raise InputError(f"{preset_or_path}: there is no setting {name}")
         config = spacy.util.load_config_from_str(text, overrides)
     for section in ("nlp", "components", "training"):
@@ -60,8 +63,12 @@ def config_errors(source: str | Path) -> Iterator[None]:
         ]
         detail = "; ".join(causes) or error.desc or error.title or ""
         raise InputError(f"{source}: {' '.join(detail.split())}") from error
-    except (RegistryError, configparser.Error, UnicodeDecodeError) as error:
-        raise InputError(f"{source}: {str(error).strip().splitlines()[0]}") from error
+    except (ValueError, configparser.Error) as error:
+        is_unreadable = isinstance(error, RegistryError | configparser.Error | UnicodeDecodeError)
+        if not (is_unreadable or SPACY_ERROR.match(str(error))):
+            raise
+        first_sentence = re.split(r"\. |\n", str(error).strip())[0]
+        raise InputError(f"{source}: {first_sentence}") from error
 
 
 def choose_language(config: Config, treebank: Path, requested: str | None) -> str:

@@ -70,7 +70,7 @@ def train(
     if _run_loop(nlp, unfinished, gpu_id, log) == 1:
         _promote_last_weights(unfinished)
     _publish(unfinished, output)
-    print(f"The best pipeline is in {output / BEST}", file=log)
+    print(f"Moved to {output}. {BEST} scores on dev: {_dev_scores(output / BEST)}", file=log)
     return output / BEST
 
 
@@ -110,6 +110,12 @@ def _promote_last_weights(folder: Path) -> None:
     nlp.to_disk(folder / LAST)
     shutil.rmtree(folder / BEST)
     shutil.copytree(folder / LAST, folder / BEST)
+
+
+def _dev_scores(pipeline: Path) -> str:
+    scores = spacy.util.load_meta(pipeline / "meta.json")["performance"]
+    shares = {k: v for k, v in scores.items() if isinstance(v, float) and not k.endswith("_loss")}
+    return ", ".join(f"{name} {100 * share:.2f}" for name, share in shares.items() if share <= 1)
 
 
 def _publish(unfinished: Path, output: Path) -> None:
