@@ -67,6 +67,7 @@ def resolve_training(setting: Setting, seed: int) -> Training:
     if setting.tags == "predicted":
         return Training(config, None)
 
+    config["training"]["annotating_components"] = []  # They were there to supply the tags.
     parser, tagger = _without(config, TAGGER), _without(config, PARSER)
     parser["corpora"]["train"]["gold_tags"] = True
     tagger["corpora"]["train"]["gold_tags"] = False
@@ -85,8 +86,4 @@ def _without(config: PlainConfig, factory: str) -> PlainConfig:
         del components[name]
         config["initialize"].get("components", {}).pop(name, None)
         config["nlp"]["pipeline"] = [each for each in config["nlp"]["pipeline"] if each != name]
-        if name in config["training"].get("annotating_components", ()):
-            config["training"][
-                "annotating_components"
-            ] = []  # They were there to supply its output.
     return config

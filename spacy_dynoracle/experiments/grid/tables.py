@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from scipy.special import stdtrit
 
+from spacy_dynoracle.evaluation.tables import format_table
 from spacy_dynoracle.files import write_text
 
 Row = Sequence[object]
@@ -50,8 +51,7 @@ def escape(text: object) -> str:
 
 
 def markdown_table(header: Row, rows: Iterable[Row]) -> str:
-    lines = [header, ["---"] * len(header), *rows]
-    return "\n".join(f"| {' | '.join(map(escape, line))} |" for line in lines)
+    return format_table([*map(escape, header)], ([*map(escape, row)] for row in rows))
 
 
 def write_csv(header: Row, rows: Iterable[Row], path: Path) -> None:

@@ -1,5 +1,6 @@
 """Train and score one run. A worker lives for many runs, and keeps what they have in common."""
 
+import gc
 import json
 import time
 from functools import cache, lru_cache
@@ -110,7 +111,12 @@ def _blank(lang: str) -> Language:
 def _examples(
     lang: str, file: SplitFile, style: tuple[str, ...], verb_tags: str, **reader: Any
 ) -> list[Example]:
-    return list(Corpus(load_split(file, style, verb_tags), **reader)(_blank(lang)))
+    examples = list(Corpus(load_split(file, style, verb_tags), **reader)(_blank(lang)))
+    # Hide the cached treebanks from the collector, whose passes over them would slow training.
+    gc.unfreeze()
+    gc.collect()
+    gc.freeze()
+    return examples
 
 
 def _predict(
