@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from spacy.attrs import MORPH
+from spacy.attrs import DEP, MORPH
 from spacy.tokens import Doc
 
 from spacy_dynoracle.errors import InputError
@@ -25,6 +25,12 @@ def set_constraints(doc: Doc, sentence: Sentence) -> None:
     if not roots and not any(map(_is_free, sentence.words)):
         raise _conflict(sentence, sentence.words[0], "the labels leave no word to be the root")
     set_annotation(doc, [words])
+    labels = doc.to_array(DEP)
+    for index, word in enumerate(words):
+        if word.head is None and word.deprel != UNKNOWN:
+            # The parser reads a token that heads itself, but is no ROOT, as a label alone.
+            labels[index] = doc.vocab.strings.add(word.deprel)
+    write_columns(doc, [DEP], labels)
     if not _has_features(sentence):
         morphs = doc.to_array(MORPH)
         morphs[morphs == doc.vocab.morphology.add(UNKNOWN)] = 0
@@ -33,7 +39,6 @@ def set_constraints(doc: Doc, sentence: Sentence) -> None:
 
 def keep_given(sentence: Sentence, predicted: list[Word]) -> None:
     """Write the given values over the predicted ones, exactly as they were spelled."""
-    _move_root_off_labelled_word(sentence, predicted)
     has_features = _has_features(sentence)
     for given, word in zip(sentence.words, predicted, strict=True):
         if word.head is not None and _given_head(given) not in (None, word.head):
@@ -43,17 +48,6 @@ def keep_given(sentence: Sentence, predicted: list[Word]) -> None:
                 setattr(word, column, getattr(given, column))
         if has_features and given.upos != UNKNOWN:
             word.feats = given.feats
-
-
-def _move_root_off_labelled_word(sentence: Sentence, predicted: list[Word]) -> None:
-    """A Doc cannot hold a label without a head, so the parser may have made such a word root."""
-    root = next((word for word in predicted if word.head == 0), None)
-    if root is None or _given_head(given := sentence.words[root.id - 1]) == 0 or _is_free(given):
-        return
-    free = [predicted[word.id - 1] for word in sentence.words if _is_free(word)]
-    if free:
-        new_root = min(free, key=lambda word: (word.head != root.id, abs(word.id - root.id)))
-        new_root.head, new_root.deprel, root.head = 0, root.deprel, new_root.id
 
 
 def _given_head(word: Word) -> int | None:

@@ -92,6 +92,7 @@ def test_fill_keeps_what_is_given_and_completes_the_tree(nlp, gold):
         ("_ root", "_ _", "_ _"),
         ("_ _", "_ obj", "_ obj"),
         ("_ _", "1 _", "2 _"),
+        ("0 _", "_ det", "_ unseen"),
     ],
 )
 def test_fill_with_a_head_or_a_label_alone(nlp, arcs):
@@ -140,9 +141,9 @@ def test_conll_x_is_learned_and_written_back():
 
 def test_the_parsers_refusal_gets_the_line_of_its_sentence(gold):
     nlp = spacy.blank("xx")
-    nlp.add_pipe("dynoracle_parser", config={"system": "arc-hybrid"})
+    nlp.add_pipe("dynoracle_parser", config={"style": ["aux"]})
     nlp.initialize(lambda: Corpus(gold[:2])(nlp))
-    fine, crossing = with_arcs("_ _", "_ _", "0 _"), with_arcs("3 _", "0 _", "2 _")
-    crossing[0].line = 9
+    fine, pinned = with_arcs("_ _", "_ _", "_ _"), with_arcs("_ _", "0 _", "_ _")
+    pinned[0].line = 9
     with pytest.raises(InputError, match="given, line 9: "):
-        list(parse_sentences(nlp, fine * 2 + crossing + fine, fill=True))
+        list(parse_sentences(nlp, fine * 2 + pinned + fine, fill=True))

@@ -22,6 +22,7 @@ def test_gold_docs_have_the_real_text_and_unknown_values(odd_file):
     assert (half.pos, half.tag, half.dep, half.has_morph()) == (0, 0, 0, False)
     assert (known.head, known.dep_, known.has_morph()) == (half, "_", True)
     assert [span.start for span in doc.spans["sentences"]] == [0, 7, 11]
+    assert [span.start for span in doc.sents] == [0, 7, 11]
 
 
 def test_conll_x_tags_several_roots_and_partial_trees_come_back(odd_file):

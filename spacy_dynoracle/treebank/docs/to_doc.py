@@ -54,9 +54,7 @@ def words_to_doc(vocab: Vocab, sentences: Sequence[Sentence], *, keep_text: bool
     doc = Doc(vocab, words=texts, spaces=spaces)
     for multiword in multiwords:
         set_multiword(doc, *multiword)
-    is_start = np.full(len(texts), _UINT64, dtype=np.uint64)
-    is_start[starts] = 1
-    write_columns(doc, [SENT_START], is_start)
+    _set_starts(doc, starts)
     return doc
 
 
@@ -85,11 +83,18 @@ def set_annotation(doc: Doc, sentences: Sequence[Sequence[Word]]) -> None:
     has_head = values[:, -1] != 0
     if has_head.any() and not has_head.all():
         doc.spans[SENTENCES_KEY] = [doc[start:end] for start, end in bounds]
+        _set_starts(doc, [start for start, _ in bounds])  # spaCy has just derived wrong ones.
 
 
 def write_columns(doc: Doc, attributes: Sequence[int], values: Any) -> None:
     """`Doc.from_array` for any integers, with a row or a single value for each token."""
     doc.from_array(list(attributes), values.astype(np.uint64))
+
+
+def _set_starts(doc: Doc, starts: list[int]) -> None:
+    is_start = np.full(len(doc), -1)
+    is_start[starts] = 1
+    write_columns(doc, [SENT_START], is_start)
 
 
 def _arcs(words: Sequence[Word]) -> list[tuple[int, str]]:
