@@ -102,7 +102,7 @@ def spacy_command():
 
 @pytest.fixture
 def config():
-    """The default preset for English, made small and short, to change and pass to `train_config`."""
+    """The default preset for English, small and short, to change and pass to `train_config`."""
     config = load_preset("default", {"nlp.lang": "en", "training.max_epochs": 6})
     config["components"]["tok2vec"]["model"] |= {"width": 64, "depth": 2, "rows": 2000}
     config["training"]["batcher"]["words"] = 100
