@@ -3,12 +3,9 @@
 import numpy as np
 from thinc.api import Model
 
-from ..compiled import Array, inline, kernel
+from ..compiled import Array, inline
 
 ZERO, HALF, ONE = np.float32(0), np.float32(0.5), np.float32(1)
-EPSILON = np.float32(1e-5)
-# Neighbouring words share a dropout mask, or the encoder would fill the gaps from them.
-WORDS_PER_MASK = 16
 
 
 @inline
@@ -25,40 +22,8 @@ def add_scaled(total: Array, scale: np.float32, row: Array) -> None:
         total[i] += scale * row[i]
 
 
-@inline
-def normalise_row(x: Array, y: Array) -> np.float32:
-    """Scale a row to a root mean square of one, and return the factor."""
-    scale = ONE / np.sqrt(dot(x, x) / np.float32(len(x)) + EPSILON)
-    for i in range(len(x)):
-        y[i] = x[i] * scale
-    return scale
-
-
-@kernel
-def normalise(X: Array, Y: Array) -> None:
-    for word in range(len(X)):
-        normalise_row(X[word], Y[word])
-
-
-@kernel
-def backprop_normalise(X: Array, dY: Array) -> Array:
-    dX = np.empty(X.shape, np.float32)
-    for word in range(len(X)):
-        dx, dy = dX[word], dY[word]
-        scale = normalise_row(X[word], dx)
-        overlap = dot(dx, dy) / np.float32(len(dx))
-        for i in range(len(dx)):
-            dx[i] = scale * (dy[i] - dx[i] * overlap)
-    return dX
-
-
-def random_masks(shape: tuple[int, int], rate: float) -> Array:
+def random_masks(shape: tuple[int, ...], rate: float) -> Array:
     return (np.random.random(shape) >= rate) * np.float32(1 / (1 - rate))
-
-
-def dropout_mask(X: Array, rate: float) -> Array:
-    masks = random_masks((len(X) // WORDS_PER_MASK + 1, X.shape[1]), rate)
-    return masks.repeat(WORDS_PER_MASK, axis=0)[: len(X)]
 
 
 def random_weights(shape: tuple[int, ...], scale: float) -> Array:

@@ -15,10 +15,10 @@ def uncalibrated(n_doubts: int) -> Array:
 
 
 @kernel
-def estimate(doubts: Array, weights: Array, evidence: Array) -> Array:
-    """Returns the confidences. `evidence`, as wide as `weights`, takes the regression's inputs."""
-    confidence = np.empty(len(doubts))
+def estimate(doubts: Array, weights: Array, confidence: Array) -> Array:
+    """Fills in `confidence`, and returns the regression's inputs."""
     n_doubts = doubts.shape[1]
+    evidence = np.empty((len(doubts), n_doubts + 2), np.float32)
     for word in range(len(doubts)):
         total = FLOOR
         for k in range(n_doubts):
@@ -29,17 +29,17 @@ def estimate(doubts: Array, weights: Array, evidence: Array) -> Array:
         for k in range(n_doubts + 2):
             logit += weights[k] * evidence[word, k]
         confidence[word] = 1 / (1 + np.exp(-logit))
-    return confidence
+    return evidence
 
 
 def fit(doubts: Array, correct: Array) -> Array:
     from scipy.optimize import minimize
 
     prior = uncalibrated(doubts.shape[1])
-    evidence = np.empty((len(doubts), len(prior)), np.float32)
+    confidence = np.empty(len(doubts))
 
     def objective(weights: Array) -> tuple[float, Array]:
-        confidence = estimate(doubts, weights, evidence)
+        evidence = estimate(doubts, weights, confidence)
         likelihood = np.where(correct, confidence, 1 - confidence)
         loss = PRIOR / 2 * np.sum((weights - prior) ** 2) - np.log(likelihood + 1e-12).sum()
         return loss, PRIOR * (weights - prior) + np.einsum(

@@ -8,22 +8,24 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from thinc.api import Model
+from thinc.api import Model, NumpyOps
 
 from ..compiled import Array, kernel
 from .basic import ONE, add_scaled, gradient, random_weights
 from .features import ABSENT, FORM, N_FEATURES, SHAPE_KEY, Counts, feature_keys, find_rows
 from .words import Words
 
+NAME = "dynoracle_embed"
 ADMIT_NONE = np.zeros((0, N_FEATURES), bool)
 # A form seen n times is hidden with probability RARE / (RARE + n), to teach unknown words.
 RARE = 0.5
+UPPER_HALF = np.uint32(0xFFFF0000)
 
 
 def Embed(*, width: int, rows: int, min_count: int, subwords: bool) -> Model[Words, Array]:
     """With `subwords`, form and prefixes fill half of the vector, shape and suffixes the rest."""
     return Model(
-        "dynoracle_embed",
+        NAME,
         forward,
         init=init,
         dims={"nO": width, "nV": rows},
@@ -34,13 +36,24 @@ def Embed(*, width: int, rows: int, min_count: int, subwords: bool) -> Model[Wor
             "min_count": min_count,
             "subwords": subwords,
             "dropout_rate": 0.0,
+            "check_loaded": check_loaded,
         },
+        ops=NumpyOps(),
     )
 
 
+def _shape(model: Model) -> tuple[int, int]:
+    return model.get_dim("nV"), model.get_dim("nO") // (2 if model.attrs["subwords"] else 1)
+
+
+def check_loaded(model: Model) -> None:
+    shape = _shape(model)
+    if model.get_param("E").shape != shape or model.attrs["row_keys"].shape != shape[:1]:
+        raise ValueError("the embedding table has the wrong shape")
+
+
 def init(model: Model, X: Any = None, Y: Any = None) -> None:
-    width = model.get_dim("nO") // (2 if model.attrs["subwords"] else 1)
-    model.set_param("E", random_weights((model.get_dim("nV"), width), 0.1))
+    model.set_param("E", random_weights(_shape(model), 0.1))
     model.attrs["row_keys"] = np.zeros(model.get_dim("nV"), np.uint64)
     model.attrs["counts"] = None
 
@@ -55,12 +68,13 @@ def forward(model: Model, words: Words, is_train: bool) -> tuple[Array, Callable
 
 
 def lookup(model: Model, words: Words, is_train: bool) -> Array:
-    model.get_param("E")  # Raises spaCy's usual error if the model is not initialised.
+    if model.attrs["row_keys"] is None:
+        model.get_param("E")  # Raises the KeyError that spaCy explains as "not initialised".
+    elif not model.attrs["row_keys"].flags.writeable:  # As msgpack loads it.
+        model.attrs["row_keys"] = model.attrs["row_keys"].copy()
     keys = feature_keys(words)
     if not model.attrs["subwords"]:
         keys = keys[:, : FORM + 1].copy()
-    if not model.attrs["row_keys"].flags.writeable:  # As msgpack loads it.
-        model.attrs["row_keys"] = model.attrs["row_keys"].copy()
     if not is_train:
         return find_rows(keys, model.attrs["row_keys"], ADMIT_NONE)
     if not isinstance(model.attrs["counts"], Counts):
@@ -75,18 +89,30 @@ def lookup(model: Model, words: Words, is_train: bool) -> Array:
 
 
 def embed_rows(model: Model, rows: Array) -> Array:
-    return _sum_rows(model.get_param("E"), rows, model.get_dim("nO"))  # type: ignore[arg-type]
+    table: Array = model.get_param("E")  # type: ignore[assignment]
+    return _sum_rows(table.view(np.uint32), rows, model.get_dim("nO"))
+
+
+def to_half(table: Array) -> Array:
+    """The upper 16 bits of each float. They are all that `_sum_rows` reads, so no more is saved."""
+    return (table.view(np.uint32) >> 16).astype(np.uint16)
+
+
+def from_half(table: Array) -> Array:
+    # A copy of the encoder, such as `replace_listeners` makes, is a plain Model and saves it all.
+    return table if table.dtype == np.float32 else (table.astype(np.uint32) << 16).view(np.float32)
 
 
 @kernel
-def _sum_rows(table: Array, rows: Array, width: int) -> Array:
+def _sum_rows(bits: Array, rows: Array, width: int) -> Array:
     Y = np.zeros((len(rows), width), np.float32)
     for word in range(len(rows)):
         for feature in range(rows.shape[1]):
             if rows[word, feature] != ABSENT:
-                first = table.shape[1] * (feature >= SHAPE_KEY)
-                part = Y[word, first : first + table.shape[1]]
-                add_scaled(part, ONE, table[rows[word, feature]])
+                row = bits[rows[word, feature]]
+                part = Y[word, len(row) * (feature >= SHAPE_KEY) :]
+                for i in range(len(row)):
+                    part[i] += np.uint32(row[i] & UPPER_HALF).view(np.float32)
     return Y
 
 

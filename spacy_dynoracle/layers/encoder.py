@@ -6,15 +6,14 @@ from typing import Any
 import numpy as np
 from spacy.ml.staticvectors import StaticVectors
 from spacy.tokens import Doc
-from thinc.api import Model, NumpyOps, Ragged, to_numpy
+from thinc.api import Model, Ragged, to_numpy
 
 from ..compiled import Array
-from .basic import backprop_normalise, dropout_mask, normalise
+from .blocks import Blocks
 from .embed import Embed, embed_rows, lookup
 from .features import ATTRS
-from .scan import ScanBlock
 from .storage import VERSION_STAMP, StoredModel
-from .words import Words, chunks, join
+from .words import CHUNK_WORDS, Words, chunks, join
 
 # A longer passage is read in windows of this many words, each with context on both sides,
 # so that memory stays flat. The scan has all but forgotten words beyond that context.
@@ -33,42 +32,40 @@ def Encoder(
     include_static_vectors: bool,
 ) -> Model[list[Doc], list[Array]]:
     embed = Embed(width=width, rows=rows, min_count=min_count, subwords=subwords)
-    blocks = [ScanBlock(width=width, state_width=state_width) for _ in range(depth)]
+    blocks = Blocks(width=width, depth=depth, state_width=state_width)
     static = [StaticVectors(width)] if include_static_vectors else []
-    for layer in (embed, *blocks):
-        layer.ops = NumpyOps()
     return StoredModel(
         "dynoracle_encoder",
         forward,
         init=init,
         dims={"nO": width},
-        layers=[embed, *static, *blocks],  # type: ignore[list-item]
-        attrs={"static_vectors": include_static_vectors, "dropout_rate": 0.0, **VERSION_STAMP},
+        layers=[embed, blocks, *static],  # type: ignore[list-item]
+        attrs=dict(VERSION_STAMP),
     )
 
 
 def init(model: Model, X: Any = None, Y: Any = None) -> None:
     for layer in model.layers:
-        layer.initialize(X=X) if layer.name == "static_vectors" else layer.initialize()
+        layer.initialize(X=X)
 
 
 def forward(model: Model, docs: list[Doc], is_train: bool) -> tuple[list[Array], Callable]:
     words = Words(docs, ATTRS)
-    embed = model.layers[0]
+    embed, blocks, *static_layer = model.layers
     static = None
-    if model.attrs["static_vectors"]:
-        vectors, backprop_static = model.layers[1](docs, is_train)
+    if static_layer:
+        vectors, backprop_static = static_layer[0](docs, is_train)
         static = words.of_tokens(to_numpy(vectors.data))
-    if is_train:
-        X, backprop_embed = embed(words, True)
-        Y, backprop_blocks = _encode(model, X if static is None else X + static, words.bounds, True)
+    if is_train or len(words) <= CHUNK_WORDS:
+        X, backprop_embed = embed(words, is_train)
+        Y, backprop_blocks = blocks((X if static is None else X + static, words.bounds), is_train)
     else:
         rows = lookup(embed, words, False)
         Y = np.empty((len(words), model.get_dim("nO")), np.float32)
         for read, bounds, kept in _windows(words.bounds):
             X = embed_rows(embed, rows[read])
             X = X if static is None else X + static[read]
-            Y[read][kept] = _encode(model, X, bounds, False)[0][kept]
+            Y[read][kept] = blocks.predict((X, bounds))[kept]
 
     def backprop(dYs: list[Array]) -> list[Doc]:
         dX = backprop_blocks(words.of_tokens(to_numpy(join(dYs))))
@@ -94,26 +91,3 @@ def _windows(bounds: Array) -> Iterator[tuple[slice, Array, slice]]:
             right = min(start + WINDOW_WORDS + CONTEXT_WORDS, stop)
             kept = slice(start - left, start - left + WINDOW_WORDS)
             yield slice(left, right), np.array([0, right - left]), kept
-
-
-def _encode(model: Model, X: Array, bounds: Array, is_train: bool) -> tuple[Array, Callable]:
-    hidden = np.empty_like(X)
-    normalise(X, hidden)
-    if is_train:
-        mask = dropout_mask(X, model.attrs["dropout_rate"])
-        hidden *= mask
-    callbacks = []
-    for block in model.layers[1 + model.attrs["static_vectors"] :]:
-        hidden, callback = block((hidden, bounds), is_train)
-        if is_train:
-            callbacks.append(callback)
-    Y = np.empty_like(X)
-    normalise(hidden, Y)
-
-    def backprop(dY: Array) -> Array:
-        d_hidden = backprop_normalise(hidden, dY)
-        for callback in reversed(callbacks):
-            d_hidden = callback(d_hidden)
-        return backprop_normalise(X, d_hidden * mask)
-
-    return Y, backprop

@@ -11,6 +11,7 @@ from ..errors import InputError
 from .basic import gradient, grow, random_masks, random_weights
 from .classifier import Lesson, Weights
 from .matmul import matmul
+from .storage import StoredModel
 from .words import Words
 
 N_MASKS = 97
@@ -27,7 +28,7 @@ def Head(
     extra_params: tuple[str, ...] = (),
     attrs: dict[str, Any],
 ) -> Model:
-    return Model(
+    return StoredModel(
         name,
         forward,
         init=init,

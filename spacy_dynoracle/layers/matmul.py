@@ -11,6 +11,7 @@ import numpy as np
 
 from ..compiled import Array, kernel
 from . import lanes
+from .basic import dot
 
 TILE_ROWS = 6
 # Rows of the left matrix that stay in cache while the right one passes over them.
@@ -19,22 +20,21 @@ PANEL_ROWS = 8 * TILE_ROWS
 
 def matmul(left: Array, right: Array) -> Array:
     """`left @ right` for float32 matrices; fastest when `right` is C-ordered."""
-    if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
-        return left @ right
-    columns = right.shape[1]
-    if columns < lanes.WIDTH:
-        padded = np.pad(right, ((0, 0), (0, lanes.WIDTH - columns)))
-        return matmul(left, padded)[:, :columns].copy()
-    product = np.empty((len(left), columns), np.float32)
-    _multiply(left, np.ascontiguousarray(right, np.float32), product)
+    product = np.empty((len(left), right.shape[1]), np.float32)
+    multiply(left, np.ascontiguousarray(right, np.float32), product)
     return product
 
 
 @kernel
-def _multiply(left: Array, right: Array, product: Array) -> None:
+def multiply(left: Array, right: Array, product: Array) -> None:
     if left.shape[1] != right.shape[0]:
         raise ValueError("the input's width does not match the layer's weights")
     rows, columns = product.shape
+    if columns < lanes.WIDTH:  # Too narrow for a tile.
+        for row in range(rows):
+            for column in range(columns):
+                product[row, column] = dot(left[row], right[:, column])
+        return
     for panel in range(0, rows, PANEL_ROWS):
         for start in range(0, columns, lanes.WIDTH):
             # Tiles at the edges step back and repeat some work rather than leave the matrix.
@@ -54,3 +54,7 @@ def _multiply(left: Array, right: Array, product: Array) -> None:
                     t5 = lanes.add_scaled(t5, left[r5, k], weights)
                 for row, total in ((r0, t0), (r1, t1), (r2, t2), (r3, t3), (r4, t4), (r5, t5)):
                     lanes.store(product, row, column, total)
+
+
+if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
+    multiply = np.matmul  # type: ignore[assignment]  # Lanes exist only in compiled code.

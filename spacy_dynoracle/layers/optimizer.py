@@ -1,4 +1,4 @@
-"""AdamW in one compiled pass, with Muon for the hidden matrices and a linear decay of the rate."""
+"""AdamW in one compiled pass, with a rate that warms up and then decays linearly."""
 
 from typing import Any
 
@@ -7,17 +7,11 @@ from thinc.api import Optimizer
 
 from ..compiled import Array, kernel
 from .basic import ZERO
-from .matmul import matmul
 
 WARM_UP_STEPS = 100
 # The rate never falls below this share of its peak.
 FINAL_SHARE = 0.01
-# Parameters with this prefix are ours, and map one hidden layer to another.
-HIDDEN_MATRIX = "W_"
 EMBEDDING_TABLE = "E"
-# Coefficients of the Newton-Schulz iteration, from Jordan et al. (2024).
-QUINTIC = (3.4445, -4.7750, 2.0315)
-NEWTON_SCHULZ_STEPS = 5
 
 
 class DecayingOptimizer(Optimizer):
@@ -26,11 +20,9 @@ class DecayingOptimizer(Optimizer):
     spaCy tells an optimizer nothing of epochs, so our components set `epochs` as they train.
     """
 
-    def __init__(
-        self, *, learn_rate: float, L2: float, muon_scale: float, max_epochs: int, max_steps: int
-    ) -> None:
+    def __init__(self, *, learn_rate: float, L2: float, max_epochs: int, max_steps: int) -> None:
         super().__init__(learn_rate, L2=L2, beta2=0.98, grad_clip=0.0, use_averages=False)
-        self.peak_rate, self.muon_scale = learn_rate, muon_scale
+        self.peak_rate = learn_rate
         self.max_epochs, self.max_steps = max_epochs, max_steps
         self.steps, self.epochs = 0, 0.0
         self.learn_rate = learn_rate / WARM_UP_STEPS
@@ -51,13 +43,6 @@ class DecayingOptimizer(Optimizer):
             self.mom1[key], self.mom2[key] = np.zeros((2, weights.size), np.float32)
         self.nr_update[key] += 1
         rate = lr_scale * self.learn_rate
-        if self.muon_scale and key[1].startswith(HIDDEN_MATRIX):
-            self._muon(key, weights, gradient, rate)
-        else:
-            self._adam_in_place(key, weights, gradient, rate)
-        return weights, gradient
-
-    def _adam_in_place(self, key: Any, weights: Array, gradient: Array, rate: float) -> None:
         count = self.nr_update[key]
         step = rate * (1 - self.b2**count) ** 0.5 / (1 - self.b1**count)
         shape = weights.shape if key[1] == EMBEDDING_TABLE else (1, -1)
@@ -65,29 +50,7 @@ class DecayingOptimizer(Optimizer):
             array.reshape(shape) for array in (weights, gradient, self.mom1[key], self.mom2[key])
         )
         _adam(*arrays, np.array([self.b1, self.b2, step, 1 - rate * self.L2], np.float32))
-
-    def _muon(self, key: Any, weights: Array, gradient: Array, rate: float) -> None:
-        """Step along the orthogonalised momentum, so that rare directions learn as fast."""
-        momentum: Array = self.mom1[key].reshape(weights.shape)  # type: ignore[assignment]
-        momentum *= 0.95
-        momentum += gradient
-        direction = _orthogonalise(gradient + 0.95 * momentum)
-        weights *= 1 - rate * self.L2
-        weights -= rate * self.muon_scale * max(weights.shape) ** 0.5 * direction
-        gradient[...] = 0
-
-
-def _orthogonalise(matrix: Array) -> Array:
-    if len(matrix) > matrix.shape[1]:
-        return _orthogonalise(np.ascontiguousarray(matrix.T)).T
-    a, b, c = QUINTIC
-    matrix = matrix / (np.sqrt(np.square(matrix).sum()) + 1e-7)
-    for _ in range(NEWTON_SCHULZ_STEPS):
-        gram = matmul(matrix, matrix.T)
-        polynomial = b * gram + c * matmul(gram, gram)
-        polynomial.flat[:: len(gram) + 1] += a
-        matrix = matmul(polynomial, matrix)
-    return matrix
+        return weights, gradient
 
 
 @kernel

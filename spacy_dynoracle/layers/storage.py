@@ -8,6 +8,7 @@ import srsly
 from thinc.api import Model
 
 from ..errors import InputError
+from . import embed
 
 FORMAT_VERSION = 1
 VERSION_STAMP = {"format_version": FORMAT_VERSION}
@@ -35,10 +36,31 @@ def loading(name: str) -> Iterator[None]:
 
 
 class StoredModel(Model):
-    """For the encoder, which is saved and loaded by spaCy's own tok2vec component."""
+    """A model that holds our encoder, at its top or further down.
+
+    It saves embedding tables at half size, and checks on loading what compiled code will not.
+    """
+
+    def to_dict(self) -> dict:
+        stored = super().to_dict()
+        for node, params in zip(stored["nodes"], stored["params"], strict=True):
+            if node["name"] == embed.NAME and params["E"] is not None:
+                params["E"] = embed.to_half(params["E"])
+        return stored
 
     def from_bytes(self, bytes_data: bytes) -> Model:
-        with loading("encoder"):
-            stored = srsly.msgpack_loads(bytes_data)["attrs"][0]["format_version"]
-            check_version(srsly.msgpack_loads(stored), "encoder")
+        with loading(self.name):
             return super().from_bytes(bytes_data)
+
+    def from_dict(self, msg: dict) -> Model:
+        for attrs in msg["attrs"]:
+            if "format_version" in attrs:
+                check_version(srsly.msgpack_loads(attrs["format_version"]), "encoder")
+        for node, params in zip(msg["nodes"], msg["params"], strict=True):
+            if node["name"] == embed.NAME and params["E"] is not None:
+                params["E"] = embed.from_half(params["E"])
+        super().from_dict(msg)
+        for node in self.walk():
+            if "check_loaded" in node.attrs and all(map(node.has_param, node.param_names)):
+                node.attrs["check_loaded"](node)
+        return self

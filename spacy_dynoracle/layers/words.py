@@ -37,6 +37,7 @@ class Words:
             edges = [*self.doc_bounds, *self._blank_lines()]
             self.bounds = np.unique(np.searchsorted(self.places, edges))
         else:
+            # An empty Doc makes no passage.
             self.bounds = np.array(list(dict.fromkeys(self.doc_bounds)))
 
     @property
@@ -63,9 +64,6 @@ class Words:
         if self.places is None:
             return self.doc_bounds
         return np.searchsorted(self.places, self.doc_bounds).tolist()
-
-    def counts(self) -> list[int]:
-        return [stop - first for first, stop in pairwise(self.doc_starts())]
 
     def of_tokens(self, per_token: Array) -> Array:
         """The rows that belong to words."""

@@ -1,7 +1,7 @@
 """What the tagger and the parser share as spaCy components."""
 
 from collections.abc import Callable, Iterable, Sequence
-from itertools import islice, repeat
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, Self
 
@@ -20,6 +20,7 @@ from ..layers import confidence
 from ..layers.optimizer import DecayingOptimizer
 from ..layers.storage import VERSION_STAMP, check_version, loading
 from ..layers.words import Words
+from .extensions import record_key
 
 
 class Component(TrainablePipe):
@@ -160,16 +161,16 @@ class Component(TrainablePipe):
         self.cfg["calibration"] = confidence.fit(*self._judge(list(examples))).tolist()
         self._index()
 
-    def _estimate_confidence(self, doubts: Array) -> Array:
-        evidence = np.empty((len(doubts), self.N_DOUBTS + 2), np.float32)
-        return confidence.estimate(doubts, self._calibration, evidence)
-
-    def _set_confidence(self, words: Words, offsets: Array, values: Array) -> None:
-        # These are the keys under which `token._` stores values, written in one go.
-        keys = zip(repeat("._."), repeat(self.CONFIDENCE), offsets.tolist(), repeat(None))
-        entries = zip(keys, values.tolist(), strict=True)
-        for doc, count in zip(words.docs, words.counts(), strict=True):
-            doc.user_data.update(islice(entries, count))
+    def _set_confidence(self, words: Words, offsets: Array, doubts: Array, given: Any) -> None:
+        """`given` is None, or marks the words whose annotation was not predicted."""
+        record = np.empty((2, len(doubts)))
+        record[0] = offsets
+        confidence.estimate(doubts, self._calibration, record[1])
+        if given is not None:
+            record[1, given] = 1
+        key, starts = record_key(self.CONFIDENCE), words.doc_starts()
+        for doc, (first, stop) in zip(words.docs, pairwise(starts), strict=True):
+            doc.user_data[key] = record[:, first:stop]
 
     def from_bytes(self, bytes_data: bytes, *, exclude: Sequence[str] = ()) -> Self:
         with loading(self.name):

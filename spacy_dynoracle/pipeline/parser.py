@@ -189,10 +189,7 @@ class Parser(Component):
             doc.from_array([HEAD, DEP], rows)
             doc.noun_chunks_iterator = noun_chunks
         if self.confidence:
-            confidence = self._estimate_confidence(scores.doubts)
-            if scores.given is not None:
-                confidence[scores.given] = 1
-            self._set_confidence(words, words.table[:, OFFSETS], confidence)
+            self._set_confidence(words, words.table[:, OFFSETS], scores.doubts, scores.given)
 
 
 @kernel

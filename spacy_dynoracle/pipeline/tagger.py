@@ -95,7 +95,5 @@ class Tagger(Component):
         for doc, rows in zip(docs, words.by_doc(values), strict=True):
             doc.from_array(self._fields, rows)
         if self.confidence:
-            confidence = self._estimate_confidence(output.doubts)
-            if not self.overwrite:
-                confidence[words.of_tokens(present).all(axis=1)] = 1
-            self._set_confidence(words, words.table[:, 0], confidence)
+            given = None if self.overwrite else words.of_tokens(present).all(axis=1)
+            self._set_confidence(words, words.table[:, 0], output.doubts, given)

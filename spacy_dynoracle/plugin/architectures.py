@@ -17,7 +17,7 @@ def build_encoder(
     width: int = 128,
     depth: int = 4,
     state_width: int = 64,
-    rows: int = 18000,
+    rows: int = 32000,
     min_count: int = 2,
     subwords: bool = True,
     include_static_vectors: bool = False,

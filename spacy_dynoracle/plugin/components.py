@@ -1,14 +1,17 @@
 """The tagger's and the parser's factories, and their token extensions."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from spacy.language import Language
 from spacy.tokens import Token
 from thinc.api import Model
 
-for extension in ("tag_confidence", "dep_confidence"):
-    Token.set_extension(extension, default=None, force=True)
+from ..pipeline.extensions import NAMES, get_confidence
+
+for extension in NAMES:
+    Token.set_extension(extension, getter=partial(get_confidence, name=extension), force=True)
 
 # `spacy init config` adds no shared tok2vec for a plugin, so each default has its own encoder.
 ENCODER = {"@architectures": "spacy_dynoracle.Encoder.v1"}

@@ -11,19 +11,15 @@ from thinc.api import Optimizer
 def create_optimizer(
     learn_rate: float = 0.003,
     L2: float = 0.05,
-    muon_scale: float = 0.2,
-    max_epochs: int = 0,
-    max_steps: int = 0,
+    max_epochs: int | str = 0,
+    max_steps: int | str = 0,
 ) -> Optimizer:
     from ..layers.optimizer import DecayingOptimizer
 
-    return DecayingOptimizer(
-        learn_rate=learn_rate,
-        L2=L2,
-        muon_scale=muon_scale,
-        max_epochs=max_epochs,
-        max_steps=max_steps,
-    )
+    # `nlp.create_optimizer` leaves "${training.max_epochs}" as text. It serves hand-written
+    # loops, whose length is unknown, so there the rate does not decay.
+    epochs, steps = (0 if isinstance(limit, str) else limit for limit in (max_epochs, max_steps))
+    return DecayingOptimizer(learn_rate=learn_rate, L2=L2, max_epochs=epochs, max_steps=steps)
 
 
 @registry.batchers("spacy_dynoracle.Batcher.v1")
