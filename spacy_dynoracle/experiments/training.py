@@ -46,10 +46,8 @@ def train(
     standard error. `initialize(config, use_gpu=...)` makes the pipeline that training starts from.
     """
     train, dev, output, log = Path(train), Path(dev), Path(output), log or sys.stderr
-    # In a config, "$" starts a variable and "$$" is a dollar sign.
-    paths = {"paths.train": train, "paths.dev": dev}
-    settings = {name: str(path).replace("$", "$$") for name, path in paths.items()}
-    config = load_preset(preset, {**settings, **(overrides or {})})
+    paths = {"paths.train": str(train), "paths.dev": str(dev)}
+    config = load_preset(preset, {**paths, **(overrides or {})})
     if output.exists() and not output.is_dir():
         raise InputError(f"{output}: the output must be a folder")
     for path in (train, dev):
