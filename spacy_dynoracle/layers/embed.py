@@ -19,6 +19,7 @@ NAME = "dynoracle_embed"
 ADMIT_NONE = np.zeros((0, N_FEATURES), bool)
 # A form seen n times is hidden with probability RARE / (RARE + n), to teach unknown words.
 RARE = 0.5
+INITIAL_SCALE = 0.1
 UPPER_HALF = np.uint32(0xFFFF0000)
 
 
@@ -53,7 +54,7 @@ def check_loaded(model: Model) -> None:
 
 
 def init(model: Model, X: Any = None, Y: Any = None) -> None:
-    model.set_param("E", random_weights(_shape(model), 0.1))
+    model.set_param("E", random_weights(_shape(model), INITIAL_SCALE))
     model.attrs["row_keys"] = np.zeros(model.get_dim("nV"), np.uint64)
     model.attrs["counts"] = None
 

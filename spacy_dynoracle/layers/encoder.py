@@ -19,6 +19,7 @@ from .words import CHUNK_WORDS, Words, chunks, join
 # so that memory stays flat. The scan has all but forgotten words beyond that context.
 WINDOW_WORDS = 720
 CONTEXT_WORDS = 24
+JOIN_PROB = 0.6
 
 
 def Encoder(
@@ -58,7 +59,8 @@ def forward(model: Model, docs: list[Doc], is_train: bool) -> tuple[list[Array],
         static = words.of_tokens(to_numpy(vectors.data))
     if is_train or len(words) <= CHUNK_WORDS:
         X, backprop_embed = embed(words, is_train)
-        Y, backprop_blocks = blocks((X if static is None else X + static, words.bounds), is_train)
+        bounds = _join_some(words.bounds) if is_train else words.bounds
+        Y, backprop_blocks = blocks((X if static is None else X + static, bounds), is_train)
     else:
         rows = lookup(embed, words, False)
         Y = np.empty((len(words), model.get_dim("nO")), np.float32)
@@ -75,6 +77,13 @@ def forward(model: Model, docs: list[Doc], is_train: bool) -> tuple[list[Array],
         return []
 
     return words.by_doc(model.ops.asarray(words.to_tokens(Y))), backprop
+
+
+def _join_some(bounds: Array) -> Array:
+    """Run passages together at random, so that each epoch shows new sentence boundaries."""
+    kept = np.random.random(len(bounds)) >= JOIN_PROB
+    kept[[0, -1]] = True
+    return bounds[kept]
 
 
 def _windows(bounds: Array) -> Iterator[tuple[slice, Array, slice]]:

@@ -11,6 +11,7 @@ from .basic import ZERO
 WARM_UP_STEPS = 100
 # The rate never falls below this share of its peak.
 FINAL_SHARE = 0.01
+UNSCHEDULED_SHARE = 0.2
 EMBEDDING_TABLE = "E"
 
 
@@ -25,7 +26,8 @@ class DecayingOptimizer(Optimizer):
         self.peak_rate = learn_rate
         self.max_epochs, self.max_steps = max_epochs, max_steps
         self.steps, self.epochs = 0, 0.0
-        self.learn_rate = learn_rate / WARM_UP_STEPS
+        # Only spaCy's loop steps the schedule. `nlp.update` in a loop of one's own keeps this rate.
+        self.learn_rate = learn_rate * UNSCHEDULED_SHARE
 
     def step_schedules(self) -> None:
         self.steps += 1

@@ -7,7 +7,6 @@ from itertools import islice
 from operator import attrgetter
 from typing import Any
 
-from spacy.attrs import IDX
 from spacy.language import Language
 from spacy.tokens import Doc
 
@@ -15,6 +14,7 @@ from spacy_dynoracle.errors import InputError
 from spacy_dynoracle.files import error_at
 from spacy_dynoracle.parsing.chunks import Passage
 from spacy_dynoracle.parsing.fill import keep_given, set_constraints
+from spacy_dynoracle.pipeline.extensions import get_confidence
 from spacy_dynoracle.treebank import Sentence, Word
 from spacy_dynoracle.treebank.docs import (
     docs_to_columns,
@@ -97,10 +97,9 @@ class Annotator:
         if not self.confidence:
             return
         found = False
-        for offset, word in zip(doc.to_array(IDX).tolist(), words, strict=True):
+        for token, word in zip(doc, words, strict=True):
             for extension, name in _CONFIDENCE_NAMES.items():
-                key: Any = ("._.", extension, offset, None)  # Where `token._` keeps its values.
-                if (value := doc.user_data.get(key)) is not None:
+                if (value := get_confidence(token, name=extension)) is not None:
                     remove_misc(word, name)
                     add_misc(word, f"{name}={value:.3f}")
                     found = True

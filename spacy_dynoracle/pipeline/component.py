@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, Self
+from weakref import WeakSet
 
 import numpy as np
 import srsly
@@ -42,6 +43,7 @@ class Component(TrainablePipe):
         self.vocab, self.model, self.name = vocab, model, name
         self.overwrite, self.confidence, self.scorer = overwrite, confidence, scorer
         self.corpus_words = self.trained_words = 0
+        self._trained_on: WeakSet[Doc] = WeakSet()
         self._reset()
 
     def _reset(self) -> None:
@@ -59,8 +61,18 @@ class Component(TrainablePipe):
 
     @property
     def epochs(self) -> float | None:
-        """Words trained on, over the words that `initialize` saw; None for a loaded component."""
+        """Words trained on, over the words in the corpus; None while its size is unknown."""
         return self.trained_words / self.corpus_words if self.corpus_words else None
+
+    def _count_words(self, references: Sequence[Doc]) -> None:
+        # A loaded component is not initialised, so it learns the size when a Doc comes round again.
+        if not self.corpus_words:
+            if any(reference in self._trained_on for reference in references):
+                self.corpus_words = self.trained_words
+                self._trained_on.clear()
+            else:
+                self._trained_on.update(references)
+        self.trained_words += sum(map(len, references))
 
     def add_label(self, label: str) -> int:
         if not isinstance(label, str):
@@ -133,7 +145,7 @@ class Component(TrainablePipe):
         set_dropout_rate(self.model, drop)
         output, backprop = self.model.begin_update(self._training_input(examples))
         backprop(None)
-        self.trained_words += sum(len(example.reference) for example in examples)
+        self._count_words([example.reference for example in examples])
         losses[self.name] += output.loss
         if sgd:
             self.finish_update(sgd)

@@ -46,8 +46,7 @@ def gold_arcs(examples: Sequence[Example], words: Words, gold: Words) -> GoldArc
     opens[word_of[gold_words[later[later < len(gold_words)]]]] = True
     known = np.append(flags != UNKNOWN if derived is None else (flags != UNKNOWN) & ~derived, False)
     starts = np.where(opens[:-1], START, INSIDE) * known[token]
-    # The encoder cannot see across a passage's edge, so those are not for the classifier.
-    starts[words.bounds[:-1]] = UNKNOWN
+    starts[:1] = UNKNOWN  # The batch's first word follows no other.
     opens[words.doc_starts()] = True
     return GoldArcs(heads, deps, starts, np.flatnonzero(opens))
 

@@ -118,7 +118,7 @@ class Parser(Component):
             restyle(to_ms, self.constructions, gold.bounds, heads, labels, self.cfg["labels"])
         heads, order = oracle_heads(heads, gold.bounds, self.system != ARC_HYBRID_SWAP)
         static = self.oracle == "static"
-        explores = not static and (self.epochs is None or self.epochs >= self.explore_after)
+        explores = not static and (self.epochs or 0) >= self.explore_after
         oracle = Oracle(heads, labels, order, static, float(self.explore_prob * explores))
         upos = words.table[:, UPOS]
         return ParserInput(words, self.system, upos, gold.starts, gold=(gold.bounds, oracle))
@@ -135,15 +135,14 @@ class Parser(Component):
     def predict(self, docs: Iterable[Doc]) -> Parse:
         return self._parse(list(docs), self.overwrite)
 
-    def _parse(self, docs: Sequence[Doc], overwrite: bool, log: Array | None = None) -> Parse:
+    def _parse(self, docs: Sequence[Doc], overwrite: bool) -> Parse:
         words = Words(docs, ATTRS)
         starts, derived = token_starts(words)
         if derived is not None:
             starts[derived] = UNKNOWN
         pinned = None if overwrite else self._pinned_arcs(words)
-        inputs = ParserInput(
-            words, self.system, words.table[:, UPOS], word_starts(words, starts), None, pinned, log
-        )
+        upos = words.table[:, UPOS]
+        inputs = ParserInput(words, self.system, upos, word_starts(words, starts), pinned=pinned)
         bounds, trees, _ = self.model.predict(inputs)
         if self.constructions:
             restyle(
