@@ -19,7 +19,7 @@ NAME = "dynoracle_embed"
 ADMIT_NONE = np.zeros((0, N_FEATURES), bool)
 # A form seen n times is hidden with probability RARE / (RARE + n), to teach unknown words.
 RARE = 0.5
-INITIAL_SCALE = 0.1
+INITIAL_SCALE = 0.15
 UPPER_HALF = np.uint32(0xFFFF0000)
 
 

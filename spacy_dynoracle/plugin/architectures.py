@@ -15,7 +15,7 @@ def _require(minimum: int, **settings: int) -> None:
 @registry.architectures("spacy_dynoracle.Encoder.v1")
 def build_encoder(
     width: int = 128,
-    depth: int = 4,
+    depth: int = 5,
     state_width: int = 64,
     rows: int = 32000,
     min_count: int = 2,

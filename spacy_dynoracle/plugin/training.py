@@ -9,8 +9,8 @@ from thinc.api import Optimizer
 
 @registry.optimizers("spacy_dynoracle.Optimizer.v1")
 def create_optimizer(
-    learn_rate: float = 0.003,
-    L2: float = 0.05,
+    learn_rate: float = 0.006,
+    L2: float = 0.1,
     max_epochs: int | str = 0,
     max_steps: int | str = 0,
 ) -> Optimizer:
