@@ -55,7 +55,7 @@ def check_loaded(model: Model) -> None:
         raise ValueError("the encoder's weights have the wrong shapes")
 
 
-def init(model: Model, X: Any = None, Y: Any = None) -> None:
+def init(model: Any, X: Any = None, Y: Any = None) -> None:
     taps_shape, in_shape, bias_shape, out_shape = shapes(model)
     taps = random_weights(taps_shape, 0.3)
     taps[:, 1] = 1

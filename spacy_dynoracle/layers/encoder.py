@@ -50,7 +50,7 @@ def init(model: Model, X: Any = None, Y: Any = None) -> None:
         layer.initialize(X=X)
 
 
-def forward(model: Model, docs: list[Doc], is_train: bool) -> tuple[list[Array], Callable]:
+def forward(model: Any, docs: list[Doc], is_train: bool) -> tuple[list[Array], Callable]:
     words = Words(docs, ATTRS)
     embed, blocks, *static_layer = model.layers
     static = None

@@ -1,5 +1,7 @@
 """Each word's features as 64-bit keys, and the embedding row that each key has been given."""
 
+from typing import Any
+
 import numpy as np
 from spacy.attrs import NORM, SHAPE, SPACY
 
@@ -17,7 +19,8 @@ UNKNOWN_SPACE = 2
 
 def feature_keys(words: Words) -> Array:
     """Keys of shape (words, N_FEATURES), for `Words` made with ATTRS."""
-    forms = list(map(words.docs[0].vocab.strings.__getitem__, words.table[:, 0].tolist()))
+    strings: Any = words.docs[0].vocab.strings
+    forms = list(map(strings.__getitem__, words.table[:, 0].tolist()))
     spaces = words.token_table[:, 2]
     if words.places is not None:  # A line break or a tab is as good as a space.
         spaces[:-1] |= words.token_table[1:, -1]
@@ -30,7 +33,7 @@ def feature_keys(words: Words) -> Array:
 
 
 @inline
-def _mix(key: np.uint64, value: int) -> np.uint64:
+def _mix(key: np.uint64, value: Any) -> np.uint64:
     key = (key ^ np.uint64(value)) * np.uint64(0x9E3779B97F4A7C15)
     return key ^ (key >> np.uint64(29))
 

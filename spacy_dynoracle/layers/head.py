@@ -50,7 +50,7 @@ def init_encoder(model: Model, docs: Any) -> int:
     return tok2vec.maybe_get_dim("nO") or tok2vec.get_ref("listener").get_dim("nO")
 
 
-def init_classifier(model: Model, width: int, n_slots: int) -> None:
+def init_classifier(model: Any, width: int, n_slots: int) -> None:
     nH = model.get_dim("nH")
     model.set_param("W_slots", random_weights((width, n_slots * nH), (width * n_slots) ** -0.5))
     for name, shape in (("symbols", (0, nH)), ("output", (0, nH)), ("bias", (0,))):
@@ -71,7 +71,7 @@ def classifier_fits(model: Model, n_slots: int, n_symbols: int, n_options: int) 
     return [shapes[0][1:], *shapes[1:]] == expected
 
 
-def encode(model: Model, words: Words, is_train: bool) -> tuple[Array, Callable]:
+def encode(model: Any, words: Words, is_train: bool) -> tuple[Array, Callable]:
     """One vector a word, and its backprop."""
     tok2vec = model.layers[0]
     vectors, backprop_vectors = tok2vec(words.docs, is_train)

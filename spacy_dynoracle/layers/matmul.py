@@ -43,7 +43,7 @@ def multiply(left: Array, right: Array, product: Array) -> None:
                 last = rows - 1
                 r1, r2, r3 = min(r0 + 1, last), min(r0 + 2, last), min(r0 + 3, last)
                 r4, r5 = min(r0 + 4, last), min(r0 + 5, last)
-                t0 = t1 = t2 = t3 = t4 = t5 = lanes.zeros()
+                t0 = t1 = t2 = t3 = t4 = t5 = lanes.zeros()  # type: ignore[call-arg, var-annotated]
                 for k in range(len(right)):
                     weights = lanes.load(right, k, column)
                     t0 = lanes.add_scaled(t0, left[r0, k], weights)

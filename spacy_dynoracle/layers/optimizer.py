@@ -42,16 +42,16 @@ class DecayingOptimizer(Optimizer):
         if not weights.size:
             return weights, gradient
         if key not in self.mom1:
-            self.mom1[key], self.mom2[key] = np.zeros((2, weights.size), np.float32)
+            moments: Any = np.zeros((2, weights.size), np.float32)
+            self.mom1[key], self.mom2[key] = moments
         self.nr_update[key] += 1
         rate = lr_scale * self.learn_rate
         count = self.nr_update[key]
         step = rate * (1 - self.b2**count) ** 0.5 / (1 - self.b1**count)
         shape = weights.shape if key[1] == EMBEDDING_TABLE else (1, -1)
-        arrays = (
-            array.reshape(shape) for array in (weights, gradient, self.mom1[key], self.mom2[key])
-        )
-        _adam(*arrays, np.array([self.b1, self.b2, step, 1 - rate * self.L2], np.float32))
+        arrays: Any = (weights, gradient, self.mom1[key], self.mom2[key])
+        w, g, m, v = (array.reshape(shape) for array in arrays)
+        _adam(w, g, m, v, np.array([self.b1, self.b2, step, 1 - rate * self.L2], np.float32))
         return weights, gradient
 
 

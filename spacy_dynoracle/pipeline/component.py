@@ -89,6 +89,11 @@ class Component(TrainablePipe):
                 self.model.attrs["resize_output"](self.model, len(self.cfg["labels"]))
         return len(new)
 
+    def _intern(self, label: str) -> int:
+        """The label's id, which outlives any memory zone."""
+        strings: Any = self.vocab.strings
+        return strings.add(label, allow_transient=False) if label else 0
+
     def _index(self) -> None:
         self._calibration = np.array(self.cfg["calibration"])
         self._index_labels(self.cfg["labels"])

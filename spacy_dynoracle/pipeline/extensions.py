@@ -4,12 +4,14 @@ A Doc holds each as one array in `user_data`: the words' character offsets above
 confidences. An entry for every token would cost a tenth of the pipeline's speed.
 """
 
+from typing import Any
+
 from spacy.tokens import Token
 
 NAMES = ("tag_confidence", "dep_confidence")
 
 
-def record_key(name: str) -> tuple[str, str, int, None]:
+def record_key(name: str) -> Any:
     """Shaped like the key of an extension at character 0, which spaCy moves along with the text."""
     return "._.", f"{name}s", 0, None
 

@@ -92,7 +92,7 @@ class Parser(Component):
     def _index_labels(self, labels: Sequence[str]) -> None:
         # Label NONE indexes the last id, and a root takes the one before it.
         names = [*labels, ROOT, FALLBACK]
-        ids = [self.vocab.strings.add(name, allow_transient=False) for name in names]
+        ids = [self._intern(name) for name in names]
         self._label_ids = np.array(ids, np.uint64)
         self._numbers = {id_: number for number, id_ in enumerate(ids[:-2])}
 
@@ -175,7 +175,7 @@ class Parser(Component):
         heads[((offsets == 0) & (deps == 0)) | label_only] = NONE
         return Arcs(heads, self._number(deps), ~label_only)
 
-    def set_annotations(self, docs: Iterable[Doc], scores: Parse) -> None:
+    def set_annotations(self, docs: Iterable[Any], scores: Parse) -> None:
         words, arcs = scores.words, scores.arcs
         if words.places is not None:
             offsets = attach_whitespace(

@@ -42,8 +42,7 @@ class Tagger(Component):
         upos, xpos, feats = [*label.split(SEPARATOR), "", ""][:3]
         if upos not in IDS:
             raise InputError(f"a tagger's label starts with a universal tag, and {upos!r} is none")
-        xpos_id = self.vocab.strings.add(xpos, allow_transient=False) if xpos else 0
-        return int(IDS[upos]), xpos_id, self.vocab.morphology.add(feats) if feats else 0
+        return int(IDS[upos]), self._intern(xpos), self.vocab.morphology.add(feats) if feats else 0
 
     def _find_labels(self, references: Sequence[Doc]) -> list[str]:
         gold = Words(references, FIELDS)

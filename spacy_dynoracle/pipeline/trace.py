@@ -78,7 +78,8 @@ def _replay(
     heads = np.array([NONE if head is None else (head - 1) % (root + 1) for head in gold_heads])
     gold = new_gold(*oracle_heads(heads, np.array([0, root]), system != ARC_HYBRID_SWAP))
     has_gold = any(head is not None for head in gold_heads)
-    state, steps = new_state(root), []
+    state = new_state(root)
+    steps: list[Step] = []
     start(state, root)
     while not is_final(state):
         legal = systems.legal_moves(system, state)

@@ -1,6 +1,6 @@
 """Hooks for spaCy's training loop."""
 
-from collections.abc import Iterable, Iterator, Sized
+from collections.abc import Iterable, Sized
 
 from spacy.language import Language
 from spacy.training import Example
@@ -15,7 +15,7 @@ STREAMED_BATCH_WORDS = 1500
 CALIBRATION_WORDS = 12_000
 
 
-def batch_by_words(examples: Iterable[Example], words: int) -> Iterator[list[Example]]:
+def batch_by_words(examples: Iterable[Example], words: int) -> Iterable[list[Example]]:
     """`words` = 0 follows the corpus: a small one needs small batches to get enough steps."""
     if not words and isinstance(examples, Sized):
         words = round(BATCH_FACTOR * sum(len(example) for example in examples) ** 0.5)
