@@ -67,7 +67,10 @@ commands:
   - name: convert
     help: "Check the treebank's three files and convert them to DocBins"
     script:
-      - "python -m spacy_dynoracle convert ${vars.data}-train.conllu ${vars.corpus}-train.spacy --vary"
+      # The same Docs as the default preset's reader makes from CoNLL-U.
+      - >-
+        python -m spacy_dynoracle convert ${vars.data}-train.conllu ${vars.corpus}-train.spacy
+        --sentences-per-doc 4 --vary
       - "python -m spacy_dynoracle convert ${vars.data}-dev.conllu ${vars.corpus}-dev.spacy"
       - "python -m spacy_dynoracle convert ${vars.data}-test.conllu ${vars.corpus}-test.spacy"
     deps: ["${vars.data}-train.conllu", "${vars.data}-dev.conllu", "${vars.data}-test.conllu"]

@@ -7,6 +7,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+import spacy
 import typer
 from spacy.cli import app
 from typer.testing import CliRunner
@@ -40,13 +41,20 @@ def test_demo_shows_scores_and_a_parse(python, project):
 
 
 def test_all_turns_a_local_treebank_into_scores_and_a_wheel(
-    spacy_command, project, treebank, config
+    spacy_command, project, treebank, config, train_config
 ):
     config["nlp"]["lang"] = "xx"
     config.to_disk(project / "configs" / "short.cfg", interpolate=False)
     options = [*SAMPLE, "--vars.ud", treebank.parents[1].as_posix(), "--vars.preset", "short"]
     spacy_command("project", "run", "all", project, *options)
 
+    trained, direct = (
+        spacy.load(project / "training/en_sample_short/model-best"),
+        train_config(config),
+    )
+    for name in trained.pipe_names:
+        saved = [nlp.get_pipe(name).to_bytes(exclude=["vocab"]) for nlp in (trained, direct)]
+        assert saved[0] == saved[1]
     scores = json.loads((project / "metrics" / "en_sample_short.json").read_text(encoding="utf-8"))
     assert scores["LAS"]["f1"] > 0.2
     (package,) = (project / "packages").iterdir()
