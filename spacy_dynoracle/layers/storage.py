@@ -12,6 +12,7 @@ from . import embed
 
 FORMAT_VERSION = 1
 VERSION_STAMP = {"format_version": FORMAT_VERSION}
+SHAPE_ATTRS = ("subwords", "window", "history", "template", "tag_width")
 
 
 def check_version(version: Any, name: str) -> None:
@@ -59,8 +60,16 @@ class StoredModel(Model):
         for node, params in zip(msg["nodes"], msg["params"], strict=True):
             if node["name"] == embed.NAME and params["E"] is not None:
                 params["E"] = embed.from_half(params["E"])
+        configured = self._shape_settings()
         super().from_dict(msg)
+        if self._shape_settings() != configured:
+            raise ValueError("it was trained with other architecture settings")
         for node in self.walk():
             if "check_loaded" in node.attrs and all(map(node.has_param, node.param_names)):
                 node.attrs["check_loaded"](node)
         return self
+
+    def _shape_settings(self) -> list[bytes]:
+        """Thinc lets saved attributes replace configured ones without a word."""
+        nodes = [node for node in self.walk() if node.name.startswith("dynoracle_")]
+        return [srsly.msgpack_dumps([node.attrs.get(n) for n in SHAPE_ATTRS]) for node in nodes]

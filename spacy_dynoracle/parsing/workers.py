@@ -96,7 +96,7 @@ def _ray_cluster(job: Job, address: str) -> Iterator[Workers]:
     try:
         import ray
     except ImportError:
-        raise InputError('--ray needs the extra: pip install "spacy-dynoracle[ray]"') from None
+        raise InputError("--ray needs Ray: pip install ray") from None
 
     def count_cores() -> int:  # Asked again and again, because a cluster can grow.
         return max(1, int(ray.cluster_resources().get("CPU", 1)))

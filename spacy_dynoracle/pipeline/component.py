@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, Self
-from weakref import WeakSet
 
 import numpy as np
 import srsly
+from spacy.attrs import ORTH
 from spacy.language import Language
 from spacy.pipeline import TrainablePipe
 from spacy.tokens import Doc
@@ -43,7 +43,7 @@ class Component(TrainablePipe):
         self.vocab, self.model, self.name = vocab, model, name
         self.overwrite, self.confidence, self.scorer = overwrite, confidence, scorer
         self.corpus_words = self.trained_words = 0
-        self._trained_on: WeakSet[Doc] = WeakSet()
+        self._trained_on: set[tuple[int, int]] = set()
         self._reset()
 
     def _reset(self) -> None:
@@ -67,11 +67,13 @@ class Component(TrainablePipe):
     def _count_words(self, references: Sequence[Doc]) -> None:
         # A loaded component is not initialised, so it learns the size when a Doc comes round again.
         if not self.corpus_words:
-            if any(reference in self._trained_on for reference in references):
+            # With the words, since a new Doc may get the id of one that is gone.
+            batch = {(id(doc), hash(doc.to_array(ORTH).tobytes())) for doc in references}
+            if not self._trained_on.isdisjoint(batch):
                 self.corpus_words = self.trained_words
                 self._trained_on.clear()
             else:
-                self._trained_on.update(references)
+                self._trained_on |= batch
         self.trained_words += sum(map(len, references))
 
     def add_label(self, label: str) -> int:
