@@ -9,6 +9,8 @@ from .basic import dot, gradient
 
 # spaCy's SENT_START values.
 START, UNKNOWN, INSIDE = 1, 0, -1
+# The parser holds 2 kB for each word of a sentence, so text that never ends one is cut.
+LONGEST_GUESS = 10_000
 
 
 def init_boundaries(model: Any, width: int) -> None:
@@ -27,7 +29,8 @@ def find_sentences(X: Array, weights: Array, starts: Array) -> tuple[Array, Arra
         if word > 0:
             for side in range(2):
                 logits[word] += dot(X[word - 1 + side], weights[side]) + weights[side, -1]
-        if starts[word] == START or (starts[word] == UNKNOWN and logits[word] > 0):
+        too_long = count > 0 and word - bounds[count - 1] >= LONGEST_GUESS
+        if starts[word] == START or (starts[word] == UNKNOWN and (logits[word] > 0 or too_long)):
             bounds[count] = word
             count += 1
     bounds[count] = len(X)
