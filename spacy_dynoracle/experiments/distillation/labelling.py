@@ -26,8 +26,13 @@ def label(teacher: str | Path, text: Path, output: Path, *, processes: int, log:
             if file.stem not in names:  # Left from a longer text.
                 file.unlink()
 
+    reported: set[int] = set()
+
     def report(totals: Totals) -> None:
-        print(f"Labelled {totals.words:,} words", file=log, flush=True)
+        if totals.files not in reported:  # A part can end with an empty chunk.
+            reported.add(totals.files)
+            number = totals.files + 1
+            print(f"Labelled {totals.words:,} words in {number} parts", file=log, flush=True)
 
     totals = parse(teacher, parts, labelled, format="text", processes=processes, progress=report)
     print(f"Parts of the text: {totals.files} labelled, {totals.skipped} up to date", file=log)

@@ -16,7 +16,7 @@ from spacy_dynoracle.treebank.corpus import Corpus
 # kept between passes. A part has about 20,000 words.
 PARTS_PER_ROUND = 8
 KEPT_PARTS = 80
-SENTENCES_PER_DOC = 6
+SENTENCES_PER_DOC = 4
 # The pipeline's meta counts finished rounds and their words, so a checkpoint knows its place.
 ROUNDS_KEY, WORDS_KEY = "distillation_rounds", "distillation_words"
 

@@ -20,11 +20,12 @@ from spacy_dynoracle.files import list_files, read_lines
 from spacy_dynoracle.pipeline.loading import load_pipeline
 from spacy_dynoracle.pipeline.training import STREAMED_BATCH_WORDS
 
-# With plenty of data the student needs less dropout, keeps its embedding rows for words that
-# recur, and need not wait for an epoch to explore.
+# With plenty of data the student needs less regularisation, keeps its embedding rows for words
+# that recur, and need not wait for an epoch to explore.
 STUDENT_SETTINGS = {
     "training.dropout": 0.05,
     "training.eval_frequency": 1000,
+    "training.optimizer.L2": 0.05,
     "components.tok2vec.model.min_count": 5,
     "components.parser.explore_after": 0,
 }
