@@ -75,6 +75,8 @@ def encode(model: Any, words: Words, is_train: bool) -> tuple[Array, Callable]:
     """One vector a word, and its backprop."""
     tok2vec = model.layers[0]
     vectors, backprop_vectors = tok2vec(words.docs, is_train)
+    # A transformer gives an empty Doc no columns either.
+    vectors = [rows for rows in vectors if len(rows)] or vectors
     per_token = to_numpy(vectors[0] if len(vectors) == 1 else tok2vec.ops.xp.concatenate(vectors))
     if len(per_token) != words.doc_bounds[-1]:
         raise InputError("doc.tensor does not have one row a token: run the encoder again")
