@@ -59,7 +59,7 @@ assets:
 
 workflows:
   all: [convert, train, evaluate, package]
-  demo: [demo-train, demo-evaluate, demo-parse]
+  demo: [demo-train, demo-evaluate, demo-parse, demo-ready]
   distill: [train-teacher, train-student]
   studies: [oracle-study, verb-group-study]
 
@@ -126,6 +126,11 @@ commands:
     script:
       - "python -m spacy_dynoracle parse training/demo/model-best assets/sample/demo.txt --quiet"
     deps: ["training/demo/model-best"]
+
+  - name: demo-ready
+    help: "Show the ready English pipeline's analysis of the same text"
+    script:
+      - "python -m spacy_dynoracle parse assets/en_dynoracle_ewt assets/sample/demo.txt --quiet"
 
   - name: benchmark
     help: "Compare the pipeline's speed and accuracy with spaCy's own, trained on first use"
