@@ -44,7 +44,7 @@ def run_on_ray(runs: Sequence[Run], address: str) -> Outcomes:
     try:
         import ray
     except ImportError:
-        raise InputError("--ray needs Ray: pip install 'spacy-dynoracle[ray]'") from None
+        raise InputError("--ray needs Ray: pip install ray") from None
     try:
         ray.init(address, ignore_reinit_error=True)
     except (ConnectionError, ValueError) as error:
