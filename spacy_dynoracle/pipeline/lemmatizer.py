@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy
-from spacy.attrs import LEMMA, LOWER, MORPH, NORM, ORTH, POS, TAG
+from spacy.attrs import DEP, LEMMA, LOWER, MORPH, NORM, ORTH, POS, TAG
 from spacy.language import Language
 from spacy.pipeline import Pipe
 from spacy.tokens import Doc
@@ -73,7 +73,12 @@ class Lemmatizer(Stored, Pipe):
         seen: dict[tuple[int, ...], Rewrite] = {}
         for example in get_examples():
             doc = example.reference
+            # The lemma of a wrongly split word spells out its other parts, such as a mail address.
+            parts = numpy.flatnonzero(doc.to_array(DEP) == doc.vocab.strings["goeswith"])
+            split = {doc[part].head.i for part in parts.tolist()}
             for index, row in enumerate(map(tuple, doc.to_array([*COLUMNS, LEMMA]).tolist())):
+                if index in split:
+                    continue
                 if row not in seen:
                     seen[row] = Rewrite(_form(doc, index, row), row[:-1], doc[index].lemma_)
                 counts[seen[row]] += 1

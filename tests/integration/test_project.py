@@ -22,7 +22,7 @@ SAMPLE = ["--vars.treebank", "UD_English-Sample", "--vars.prefix", "en_sample"]
 @pytest.fixture
 def project(tmp_path):
     folder = tmp_path / "project"
-    for name in ("configs", "assets/sample"):
+    for name in ("configs", "assets/sample", "assets/en_dynoracle_ewt"):
         shutil.copytree(ROOT / name, folder / name)
     shutil.copy(ROOT / "project.yml", folder)
     return folder
@@ -37,7 +37,8 @@ def test_demo_shows_scores_and_a_parse(python, project):
     output = python("-m", "spacy", "project", "run", "demo", project)
     rows = [line.split("\t") for line in output.splitlines() if line.count("\t") == 9]
     assert "LAS" in output
-    assert {row[1] for row in rows if row[7] == "root"} >= {"sell", "wants"}
+    # From the pipeline that the demo trains, and then from the ready one.
+    assert [row[1] for row in rows if row[7] == "root"] == ["sell", "wants"] * 2
 
 
 def test_all_turns_a_local_treebank_into_scores_and_a_wheel(

@@ -93,3 +93,12 @@ def test_saved_pickled_and_sourced(tmp_path):
     (tmp_path / "lemmatizer").write_bytes((tmp_path / "lemmatizer").read_bytes()[:-5])
     with pytest.raises(InputError, match="lemmatizer's data is truncated"):
         spacy.load(tmp_path)
+
+
+def test_the_rest_of_a_wrongly_split_word_is_not_stored():
+    nlp = trained()
+    words, lemmas = ["jo", "@example.com", "mice"], ["jo@example.com", "_", "mouse"]
+    doc = Doc(nlp.vocab, words, lemmas=lemmas, heads=[0, 0, 0], deps=["ROOT", "goeswith", "dep"])
+    nlp.initialize(lambda: [Example(doc, doc)])
+    assert [token.lemma_ for token in nlp(Doc(nlp.vocab, ["jo", "mice"]))] == ["jo", "mouse"]
+    assert b"example" not in nlp.get_pipe("lemmatizer").to_bytes()
