@@ -94,7 +94,9 @@ def parse(
                 allowed = legal if swaps_left > 0 else legal & ~(1 << SWAP)
                 move, doubt = _choose_move(weights, decision, allowed, 0, None)
             else:
-                move, doubt = _guided_move(weights, decision, system, state, gold, oracle, lesson)
+                move, doubt = _guided_move(
+                    weights, decision, system, state, legal, gold, oracle, lesson
+                )
             label = dependent = NONE
             if systems.builds_arc(move):
                 head, dependent = systems.arc(system, state, move)
@@ -155,11 +157,11 @@ def _guided_move(
     decision: Decision,
     system: int,
     state: State,
+    legal: int,
     gold: Gold,
     oracle: Oracle,
     lesson: Lesson | None,
 ) -> tuple[int, np.float32]:
-    legal = systems.legal_moves(system, state)
     explorable = systems.explorable_moves(system, state, gold, legal)
     best = systems.cheapest_moves(system, state, gold, explorable)
     if oracle.static:

@@ -19,6 +19,7 @@ from ..layers.sentences import UNKNOWN
 from ..layers.words import Words
 from ..transitions.names import ARC_HYBRID_SWAP, ARC_STANDARD, SYSTEMS
 from ..transitions.state import NONE
+from ..treebank.docs.conventions import DOC_ROOT, UD_ROOT
 from ..treebank.transform import get_constructions, to_ms, to_ud
 from .boundaries import (
     ATTRS,
@@ -35,7 +36,6 @@ from .gold_trees import gold_arcs, oracle_heads
 from .noun_chunks import noun_chunks, use_ud_noun_chunks
 from .styles import restyle
 
-ROOT = "ROOT"
 # For whitespace, and wherever the model has no label to offer.
 FALLBACK = "dep"
 # The label of an arc whose head alone is known.
@@ -84,14 +84,14 @@ class Parser(Component):
 
     @property
     def labels(self) -> tuple[str, ...]:
-        return (ROOT, *self.cfg["labels"])
+        return (DOC_ROOT, *self.cfg["labels"])
 
     def _add_labels(self, labels: Iterable[str]) -> int:
-        return super()._add_labels(label for label in labels if label not in (ROOT, UNLABELLED))
+        return super()._add_labels(label for label in labels if label not in (DOC_ROOT, UNLABELLED))
 
     def _index_labels(self, labels: Sequence[str]) -> None:
         # Label NONE indexes the last id, and a root takes the one before it.
-        names = [*labels, ROOT, FALLBACK]
+        names = [*labels, DOC_ROOT, FALLBACK]
         ids = [self._intern(name) for name in names]
         self._label_ids = np.array(ids, np.uint64)
         self._numbers = {id_: number for number, id_ in enumerate(ids[:-2])}
@@ -101,7 +101,7 @@ class Parser(Component):
 
     def _find_labels(self, references: Sequence[Doc]) -> list[str]:
         found = self._new_labels(Words(references, ATTRS))
-        return found if {*found, *self.cfg["labels"]} - {ROOT, UNLABELLED} else [FALLBACK]
+        return found if {*found, *self.cfg["labels"]} - {DOC_ROOT, UNLABELLED} else [FALLBACK]
 
     def _new_labels(self, gold: Words) -> list[str]:
         deps = set(gold.table[gold.table[:, HEADS] != 0, DEPS].tolist()) - self._numbers.keys()
@@ -168,10 +168,12 @@ class Parser(Component):
         tokens = words.of_tokens(np.arange(len(words.token_table)))
         heads = words.to_tokens(np.arange(len(words)), NONE)[tokens + offsets]
         strings = self.vocab.strings
-        is_root = np.isin(deps, np.array([strings[s] for s in (ROOT, "root", UNLABELLED)], "u8"))
+        is_root = np.isin(
+            deps, np.array([strings[s] for s in (DOC_ROOT, UD_ROOT, UNLABELLED)], "u8")
+        )
         label_only = (offsets == 0) & (deps != 0) & ~is_root
-        if (wrong := np.flatnonzero((offsets != 0) & (deps == strings[ROOT]))).size:
-            raise InputError(f"word {wrong[0] + 1} is given both a head and the label {ROOT}")
+        if (wrong := np.flatnonzero((offsets != 0) & (deps == strings[DOC_ROOT]))).size:
+            raise InputError(f"word {wrong[0] + 1} is given both a head and the label {DOC_ROOT}")
         heads[((offsets == 0) & (deps == 0)) | label_only] = NONE
         return Arcs(heads, self._number(deps), ~label_only)
 

@@ -8,6 +8,11 @@ from ..compiled import Array
 from ..transitions.state import NONE
 
 
+def from_conllu_heads(heads: Sequence[int | None]) -> list[int]:
+    """CoNLL-U counts from 1, with 0 for ROOT; the parser from 0, with ROOT last."""
+    return [NONE if head is None else (head - 1) % (len(heads) + 1) for head in heads]
+
+
 def restyle(
     transform: Callable,
     constructions: Any,
@@ -27,5 +32,5 @@ def restyle(
         ]
         named = [names[label] for label in labels[first:stop].tolist()]
         new_heads, new_labels = transform(one_based, named, None, constructions)
-        heads[first:stop] = [NONE if h is None else (h - 1) % (root + 1) for h in new_heads]
+        heads[first:stop] = from_conllu_heads(new_heads)
         labels[first:stop] = [numbers.get(label, NONE) for label in new_labels]

@@ -15,13 +15,14 @@ from ..layers.words import Words
 from ..transitions import systems
 from ..transitions.gold import is_live, new_gold
 from ..transitions.names import ARC_HYBRID_SWAP, SYSTEMS
-from ..transitions.state import MOVE_NAMES, NONE, SWAP, is_final, new_state, size, start
+from ..transitions.state import MOVE_NAMES, SWAP, is_final, new_state, size, start
 from ..treebank import Sentence
 from ..treebank.docs import words_to_doc
 from ..treebank.transform import to_ms
 from .boundaries import ATTRS, UPOS
 from .gold_trees import oracle_heads
 from .parser import FALLBACK, Parser
+from .styles import from_conllu_heads
 
 
 class Step(NamedTuple):
@@ -75,7 +76,7 @@ def _replay(
     """Without `moves`, the oracle chooses them."""
     root = len(sentence.words)
     forms = [*(word.form for word in sentence.words), "ROOT"]
-    heads = np.array([NONE if head is None else (head - 1) % (root + 1) for head in gold_heads])
+    heads = np.array(from_conllu_heads(gold_heads))
     gold = new_gold(*oracle_heads(heads, np.array([0, root]), system != ARC_HYBRID_SWAP))
     has_gold = any(head is not None for head in gold_heads)
     state = new_state(root)

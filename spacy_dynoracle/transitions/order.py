@@ -25,7 +25,7 @@ def projective_order(heads: Array, bounds: Array, order: Array) -> int:
 
 
 @inline
-def _fragment(links: Array, word: int) -> int:
+def fragment(links: Array, word: int) -> int:
     """Union-find: the word that stands for all that are connected to `word`."""
     while links[word] != word:
         links[word] = links[links[word]]
@@ -42,9 +42,9 @@ def _complete(heads: Array, tree: Array, links: Array, reach: Array, open_arcs: 
     for word in range(root):
         head = tree[word] = heads[word]
         if head != NONE:
-            if _fragment(links, head) == _fragment(links, word):
+            if fragment(links, head) == fragment(links, word):
                 return word
-            links[_fragment(links, word)] = _fragment(links, head)
+            links[fragment(links, word)] = fragment(links, head)
             reach[min(word, head)] = max(reach[min(word, head)], word, head)
     n_open = 0
     for word in range(root):
@@ -52,8 +52,8 @@ def _complete(heads: Array, tree: Array, links: Array, reach: Array, open_arcs: 
             n_open -= 1
         if tree[word] == NONE:
             head = open_arcs[n_open - 1] if n_open > 0 else root
-            tree[word] = root if _fragment(links, head) == _fragment(links, word) else head
-            links[_fragment(links, word)] = _fragment(links, tree[word])
+            tree[word] = root if fragment(links, head) == fragment(links, word) else head
+            links[fragment(links, word)] = fragment(links, tree[word])
         open_arcs[n_open] = word
         n_open += 1
     return NONE

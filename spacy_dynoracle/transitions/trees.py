@@ -2,6 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
+import numpy as np
+
+from .order import fragment
 from .state import NONE
 
 
@@ -41,18 +44,12 @@ def impose(heads: Sequence[int], pinned: Sequence[int], may_be_root: Sequence[bo
     """
     root = len(heads)
     tree = [NONE] * root
-    links = list(range(root + 1))
-
-    def fragment(word: int) -> int:
-        while links[word] != word:
-            links[word] = links[links[word]]
-            word = links[word]
-        return word
+    links = np.arange(root + 1)
 
     def join(word: int, head: int) -> None:
-        if tree[word] == NONE and head != NONE and fragment(word) != fragment(head):
+        if tree[word] == NONE and head != NONE and fragment(links, word) != fragment(links, head):
             tree[word] = head
-            links[fragment(word)] = fragment(head)
+            links[fragment(links, word)] = fragment(links, head)
 
     for word, head in enumerate(pinned):
         join(word, head)
